@@ -1,0 +1,10 @@
+"""Teach a car to drive from three cameras by cloning an expert."""
+
+import os
+
+__version__ = "0.1.0"
+
+# These libraries phone home unless told otherwise before they are imported.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -1,0 +1,1 @@
+"""The three cameras and their images."""

@@ -1,0 +1,1 @@
+"""Roads: their geometry, their files, and a generator."""

@@ -1,0 +1,63 @@
+"""What `circuit=` may name: bundled and generated circuits, files, folders and lists."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from iliar.errors import UserError
+from iliar.road.bundled import CORNERS_M, bundled_road
+from iliar.road.csv_file import read_csv_road
+from iliar.road.generator import generate_road
+from iliar.road.path import Road
+from iliar.road.sdf_file import read_sdf_road
+
+READERS = {
+    ".csv": read_csv_road,
+    ".tsv": read_csv_road,
+    ".sdf": read_sdf_road,
+    ".world": read_sdf_road,
+}
+MAX_GENERATED = 1000
+
+
+def load_circuits(circuit: str | Sequence[str]) -> list[Road]:
+    names = [circuit] if isinstance(circuit, str) else circuit
+    if not names:
+        raise UserError("circuit=[] names no circuit; try circuit=circuit1.")
+    return [road for name in names for road in _load(name)]
+
+
+def load_circuit(circuit: str | Sequence[str]) -> Road:
+    """For the jobs that drive one road."""
+    roads = load_circuits(circuit)
+    if len(roads) > 1:
+        raise UserError(f"circuit={circuit} names {len(roads)} circuits; name one.")
+    return roads[0]
+
+
+def _load(name: str) -> list[Road]:
+    if generated := re.fullmatch(r"random:(\d{1,12})(?:-(\d{1,12}))?", name):
+        seeds = range(int(generated[1]), int(generated[2] or generated[1]) + 1)
+        if not 0 < len(seeds) <= MAX_GENERATED:
+            raise UserError(
+                f"circuit={name}: give a rising range of at most {MAX_GENERATED}, as random:1-8."
+            )
+        return [generate_road(seed) for seed in seeds]
+    path = Path(name).expanduser()
+    if path.is_file():
+        return [_read(path)]
+    if name.removesuffix(".sdf") in CORNERS_M:
+        return [bundled_road(name.removesuffix(".sdf"))]
+    if name and path.is_dir():
+        files = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in READERS]
+        if not files:
+            raise UserError(f"circuit={name}: the folder has no {', '.join(READERS)} file in it.")
+        return [_read(file) for file in files]
+    raise UserError(
+        f"circuit={name}: no such circuit, file or folder; use {', '.join(CORNERS_M)}, "
+        "random:7, or the path of a CSV or SDF file."
+    )
+
+
+def _read(path: Path) -> Road:
+    return READERS.get(path.suffix.lower(), read_csv_road)(path)

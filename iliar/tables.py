@@ -1,0 +1,70 @@
+"""Delimited text as people and spreadsheets save it."""
+
+import csv
+import math
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from iliar.errors import UserError
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_lines(path: Path, limit_mb: int) -> list[str]:
+    if path.stat().st_size > limit_mb * 2**20:
+        raise UserError(f"{path} is over the limit of {limit_mb} MB; split it or thin it out.")
+    # Only numbers and file names matter, so a title in another encoding does no harm.
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise UserError(f"{path} is not UTF-8 text; save it again as 'CSV UTF-8'.")
+    return text.split("\n")
+
+
+def split_rows(path: Path, lines: Iterable[str], delimiter: str) -> list[Row]:
+    """The rows that hold anything, without the empty cells at their ends."""
+    rows = []
+    for number, line in enumerate(lines, start=1):
+        try:
+            (fields,) = csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True)
+        except csv.Error as error:
+            raise UserError(f"{path}, line {number}: {error}; save it as plain CSV.") from error
+        cells = [field.strip() for field in fields]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows.append(Row(number, cells))
+    # A table that a spreadsheet holds away from its first column.
+    margins = Counter(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
+    margin = margins.most_common(1)[0][0] if rows else 0
+    return [Row(row.line, row.cells[margin:]) for row in rows if row.cells[margin:]]
+
+
+def to_number(cell: str) -> float | None:
+    """The finite number in a cell, with a decimal point or comma, or None."""
+    try:
+        number = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def refuse_mixed_decimal_marks(path: Path, rows: list[Row]) -> None:
+    """Next to 12.5, a cell such as 1,234 could be one and a bit, or over a thousand."""
+    numbers = [
+        (row.line, cell)
+        for row in rows
+        for cell in row.cells
+        if ("," in cell or "." in cell) and to_number(cell) is not None
+    ]
+    with_comma = [(line, cell) for line, cell in numbers if "," in cell]
+    if with_comma and len(with_comma) < len(numbers):
+        line, cell = with_comma[0]
+        raise UserError(
+            f"{path}, line {line}: {cell!r} has a comma but other numbers have a point; "
+            "use one decimal mark and no thousands separator."
+        )

@@ -1,0 +1,29 @@
+"""Packaging. It is here and not in pyproject.toml because colcon reads only this file."""
+
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+
+
+def requirements(name: str) -> list[str]:
+    lines = (HERE / "requirements" / f"{name}.txt").read_text().splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+setup(
+    name="iliar",
+    version=re.findall(r'__version__ = "(.+)"', (HERE / "iliar/__init__.py").read_text())[0],
+    description="Teach a car to drive from three cameras by cloning an expert",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.11",
+    packages=find_packages(include=["iliar", "iliar.*"]),
+    package_data={"iliar.conf": ["**/*.yaml"], "iliar.analysis": ["templates/*.html"]},
+    install_requires=requirements("car") + requirements("workstation"),
+    extras_require={"dev": requirements("dev")},
+    entry_points={"console_scripts": ["iliar = iliar.__main__:main"]},
+)
