@@ -1,0 +1,1 @@
+"""The Hydra config groups. They ship with the package."""

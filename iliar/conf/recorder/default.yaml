@@ -1,0 +1,1 @@
+frames_per_chunk: 500

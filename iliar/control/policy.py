@@ -1,0 +1,106 @@
+"""An ONNX file that meets the contract, run on JPEG frames."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime as ort
+
+from iliar.camera import jpeg
+from iliar.camera.rig import Frames
+from iliar.errors import UserError
+
+IMAGE_INPUTS = ("left", "forward", "right")
+SPEED_INPUT = "speed"
+STEERING_OUTPUT = "output"
+TARGET_SPEED_OUTPUT = "target_speed"
+CONTRACT_SIZE_PX = (128, 128)
+
+
+class Prediction(NamedTuple):
+    steering_rad: float
+    target_speed_mps: float | None
+
+
+class Policy:
+    def __init__(self, path: Path, threads: int = 1) -> None:
+        """`path` is the file, or a folder with a `model.onnx` in it."""
+        if path.is_dir():
+            path /= "model.onnx"
+        if not path.is_file():
+            raise UserError(
+                f"There is no model at {path}; make one with `iliar demo`, or with "
+                "`iliar collect`, `iliar train` and `iliar export`."
+            )
+        self._path = path
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = ort.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise self._refusal(f"it does not load ({error})") from error
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self._inputs = {node.name: node for node in self._session.get_inputs()}
+        self.uses_speed = SPEED_INPUT in self._inputs
+        self.size_px = self._check_inputs()
+        self._outputs = self._check_outputs()
+        self._black = np.zeros((1, 3, *self.size_px), np.float32)
+        self._check_a_run()
+
+    def predict(self, frames: Frames, speed_mps: float = 0.0) -> Prediction:
+        """Raises `BrokenImage`. A missing side camera is a black image, as in training."""
+        left, centre, right = (
+            jpeg.to_network_input(jpeg.decode(frame, self.size_px))
+            if frame or camera == 1
+            else self._black
+            for camera, frame in enumerate(frames)
+        )
+        steering, *target = self._run([left, centre, right], speed_mps)
+        return Prediction(steering.item(), target[0].item() if target else None)
+
+    def _run(self, images: list[np.ndarray], speed_mps: float) -> list[np.ndarray]:
+        feed = dict(zip(IMAGE_INPUTS, images, strict=True))
+        if self.uses_speed:
+            shape = [1] * len(self._inputs[SPEED_INPUT].shape)
+            feed[SPEED_INPUT] = np.full(shape, speed_mps, np.float32)
+        return self._session.run(self._outputs, feed)
+
+    def _check_inputs(self) -> tuple[int, int]:
+        if self._inputs.keys() - {SPEED_INPUT} != set(IMAGE_INPUTS):
+            raise self._refusal(f"its inputs are {list(self._inputs)}, not {list(IMAGE_INPUTS)}")
+        sizes_px = set()
+        for node in (self._inputs[name] for name in IMAGE_INPUTS):
+            # A dimension that the model leaves open takes the contract's value.
+            pairs = zip(node.shape, (1, 3, *CONTRACT_SIZE_PX), strict=False)
+            shape = [size if isinstance(size, int) else usual for size, usual in pairs]
+            if node.type != "tensor(float)" or len(node.shape) != 4 or shape[:2] != [1, 3]:
+                raise self._refusal(
+                    f"input {node.name} is {node.type} {node.shape}, not float32 [1, 3, 128, 128]"
+                )
+            sizes_px.add((shape[2], shape[3]))
+        if len(sizes_px) > 1:
+            raise self._refusal("its three images differ in size")
+        return sizes_px.pop()
+
+    def _check_outputs(self) -> list[str]:
+        names = [node.name for node in self._session.get_outputs()]
+        if STEERING_OUTPUT not in names:
+            raise self._refusal(f"its outputs are {names}, without '{STEERING_OUTPUT}'")
+        return [name for name in (STEERING_OUTPUT, TARGET_SPEED_OUTPUT) if name in names]
+
+    def _check_a_run(self) -> None:
+        try:
+            results = self._run([self._black + 0.5] * 3, 0.0)
+        except Exception as error:
+            raise self._refusal(f"it does not run ({error})") from error
+        for name, result in zip(self._outputs, results, strict=True):
+            if np.size(result) != 1 or np.asarray(result).dtype.kind != "f":
+                raise self._refusal(f"its '{name}' has shape {np.shape(result)}, not one float")
+
+    def _refusal(self, reason: str) -> UserError:
+        reason = " ".join(reason.split())
+        return UserError(
+            f"{self._path} breaks the ONNX contract: {reason}; write it with `iliar export`."
+        )

@@ -1,0 +1,1 @@
+"""Recorded frames: the chunk format, writing, indexing and converting."""

@@ -1,0 +1,1 @@
+"""Simulators, and the one loop that drives a controller through any of them."""

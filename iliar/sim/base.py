@@ -1,0 +1,63 @@
+"""What every simulator offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+from iliar.camera.rig import Frames, Rig
+from iliar.road.path import Road
+from iliar.sim.scene import Scene
+from iliar.vehicle.messages import Command, State
+from iliar.vehicle.parameters import Vehicle
+
+
+@dataclass(frozen=True)
+class World:
+    road: Road
+    vehicle: Vehicle
+    rig: Rig
+    scene: Scene
+    seed: int  # places the scenery
+
+    def on_centre_line(self, progress_m: float, speed_mps: float = 0.0) -> State:
+        point = self.road.sample(progress_m)
+        return State(float(point.x_m), float(point.y_m), float(point.heading_rad), speed_mps)
+
+
+class Simulator(ABC):
+    """Runs in lockstep. Subclasses take the world first, then their config keys as keywords.
+
+    The car starts at rest on the start line.
+    """
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+
+    @property
+    @abstractmethod
+    def time_s(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def state(self) -> State: ...
+
+    @abstractmethod
+    def frames(self) -> Frames:
+        """What the cameras see now."""
+
+    @abstractmethod
+    def place(self, state: State) -> None:
+        """Put the car there at that speed, with straight wheels and no command in flight."""
+
+    @abstractmethod
+    def step(self, command: Command | None, duration_s: float) -> None:
+        """Send a command, or nothing, then let time pass."""
+
+    def close(self) -> None:  # noqa: B027 - only a simulator with a server needs it
+        """Stop whatever the simulator started."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

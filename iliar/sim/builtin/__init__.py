@@ -1,0 +1,1 @@
+"""The simulator that needs no GPU or display."""

@@ -1,0 +1,119 @@
+"""A map of the ground near the road, from which any point's surface can be read at once.
+
+Each grid node holds distances, not colours. Distances interpolate exactly along a straight edge,
+so a one-metre grid draws ten-centimetre lines, and only tiles near the road are stored.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from iliar.road.path import Road
+from iliar.sim import scenery
+
+TILE_BITS = 5
+TILE = 1 << TILE_BITS
+EDGE, LATERAL, ALONG, SHADOW = range(4)
+REACH_CELLS = 9  # beyond the road's edge
+
+
+class Ground(NamedTuple):
+    origin_x_m: float
+    origin_y_m: float
+    cell_m: float
+    tile_at: np.ndarray  # (rows, columns): an index into `tiles`, or -1 far from the road
+    tiles: np.ndarray  # (N, TILE + 1, TILE + 1, 4); EDGE is negative on the road
+
+
+def map_ground(road: Road, shapes: np.ndarray, sun_rad: float) -> Ground:
+    stations_m = np.linspace(0, road.length_m, math.ceil(len(road.xy_m) / 2))
+    at = road.sample(stations_m)
+    cell_m = min(1.0, float((at.left_width_m + at.right_width_m).min()) / 7)
+    cell_m = max(cell_m, road.spacing_m)
+    reach_m = np.maximum(at.left_width_m, at.right_width_m) + REACH_CELLS * cell_m
+    origin_m = road.xy_m.min(axis=0) - reach_m.max() - 2 * cell_m
+    # In cells from here on: x, y, how far to paint, then the widths and arc length in metres.
+    line = np.c_[(at.offset(0) - origin_m) / cell_m, reach_m / cell_m + 1]
+    line = np.c_[line, at.left_width_m, at.right_width_m, stations_m]
+    columns, rows = ((line[:, :2].max(axis=0) + line[:, 2].max()) // TILE + 2).astype(int)
+
+    tile_at = np.full((rows, columns), -1, np.int32)
+    tiles = np.zeros((_number_tiles(line, tile_at), TILE + 1, TILE + 1, 4), np.float32)
+    tiles[..., EDGE] = REACH_CELLS * cell_m
+    _paint_road(line, cell_m, tile_at, tiles, np.full(tiles.shape[:3], np.inf, np.float32))
+
+    crowns = shapes[shapes[:, scenery.ROUND] == 1]
+    sunward = 1.2 * crowns[:, scenery.Z, None] * (math.cos(sun_rad), math.sin(sun_rad))
+    discs = np.c_[crowns[:, :2] + sunward - origin_m, 1.3 * crowns[:, scenery.HALF_WIDTH]] / cell_m
+    _paint_shadows(discs, tile_at, tiles)
+    return Ground(float(origin_m[0]), float(origin_m[1]), cell_m, tile_at, tiles)
+
+
+@njit(cache=True, inline="always")
+def _tile_range(centre: float, reach: float, count: int) -> range:
+    return range(
+        max(int(centre - reach - 1) // TILE, 0), min(int(centre + reach) // TILE + 1, count)
+    )
+
+
+@njit(cache=True, inline="always")
+def _node_range(centre: float, reach: float, tile: int) -> range:
+    local = centre - tile * TILE
+    return range(max(math.ceil(local - reach), 0), min(math.floor(local + reach), TILE) + 1)
+
+
+@njit(cache=True)
+def _number_tiles(line: np.ndarray, tile_at: np.ndarray) -> int:
+    count = 0
+    for point in line:
+        for row in _tile_range(point[1], point[2], tile_at.shape[0]):
+            for column in _tile_range(point[0], point[2], tile_at.shape[1]):
+                if tile_at[row, column] < 0:
+                    tile_at[row, column] = count
+                    count += 1
+    return count
+
+
+@njit(cache=True)
+def _paint_road(
+    line: np.ndarray, cell_m: float, tile_at: np.ndarray, tiles: np.ndarray, nearest_m: np.ndarray
+) -> None:
+    for index in range(len(line) - 1):
+        x, y, reach, left_m, right_m, along_m = line[index]
+        dx, dy = line[index + 1, 0] - x, line[index + 1, 1] - y
+        length = math.hypot(dx, dy)
+        cos, sin = dx / length, dy / length
+        for row in _tile_range(y, reach, tile_at.shape[0]):
+            for column in _tile_range(x, reach, tile_at.shape[1]):
+                tile = tile_at[row, column]
+                for j in _node_range(y, reach, row):
+                    for i in _node_range(x, reach, column):
+                        east, north = column * TILE + i - x, row * TILE + j - y
+                        ahead, left = east * cos + north * sin, north * cos - east * sin
+                        beyond = ahead - min(max(ahead, 0.0), length)
+                        distance_m = math.sqrt(beyond * beyond + left * left) * cell_m
+                        edge_m = distance_m - (left_m if left > 0 else right_m)
+                        # Where stretches overlap, the asphalt is their union.
+                        tiles[tile, j, i, EDGE] = min(tiles[tile, j, i, EDGE], edge_m)
+                        if distance_m < nearest_m[tile, j, i]:
+                            nearest_m[tile, j, i] = distance_m
+                            tiles[tile, j, i, LATERAL] = math.copysign(distance_m, left)
+                            tiles[tile, j, i, ALONG] = along_m + ahead * cell_m
+
+
+@njit(cache=True)
+def _paint_shadows(discs: np.ndarray, tile_at: np.ndarray, tiles: np.ndarray) -> None:
+    for index in range(len(discs)):
+        x, y, radius = discs[index]
+        for row in _tile_range(y, radius + 1, tile_at.shape[0]):
+            for column in _tile_range(x, radius + 1, tile_at.shape[1]):
+                tile = tile_at[row, column]
+                if tile < 0:
+                    continue
+                for j in _node_range(y, radius + 1, row):
+                    for i in _node_range(x, radius + 1, column):
+                        inside = radius - math.hypot(column * TILE + i - x, row * TILE + j - y)
+                        depth = min(0.5 + inside / 2, 1.0)
+                        tiles[tile, j, i, SHADOW] = max(tiles[tile, j, i, SHADOW], depth)

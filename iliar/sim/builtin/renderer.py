@@ -1,0 +1,91 @@
+"""The three cameras' views of a flat world."""
+
+import math
+
+import numpy as np
+
+from iliar.camera.rig import Rig
+from iliar.sim.base import World
+from iliar.sim.builtin import shaders, textures
+from iliar.sim.builtin.ground import map_ground
+from iliar.sim.scenery import RED, place_scenery
+from iliar.vehicle.messages import State
+
+FAR_M = 300.0
+LONGEST_SAMPLE_M = 4.0
+MAX_SAMPLES_PER_ROW = 6
+
+
+class Renderer:
+    def __init__(self, world: World) -> None:
+        scene, rig = world.scene, world.rig
+        rng = np.random.default_rng(world.seed)
+        self._rig = rig
+        self._lens = shaders.Lens(rig.focal_px, rig.height_m, math.radians(rig.pitch_down_deg))
+        self._shapes = place_scenery(world.road, scene, world.seed)
+        self._shapes[:, RED:] *= 255 * scene.light
+        self._places = self._shapes[:, 0] + 1j * self._shapes[:, 1]
+        self._ground = map_ground(world.road, self._shapes, sun_rad=rng.uniform(0, math.tau))
+        colours = [scene.asphalt, scene.shoulder, scene.verge, scene.marking, scene.haze]
+        self._paint = shaders.Paint(
+            np.array(colours, np.float32) * np.float32(255 * scene.light),
+            *(float(getattr(scene, name)) for name in shaders.Paint._fields[1:]),
+        )
+        self._lines = _scan_lines(rig, self._lens)
+        sky_rows = int(self._lines.row[0]) if len(self._lines.row) else rig.height_px
+        self._sky_lookup = _sky_lookup(rig, self._lens, sky_rows)
+        self._sky = textures.sky_panorama(scene, rng, int(self._sky_lookup[0].max(initial=0)) + 1)
+
+    def render(self, state: State) -> np.ndarray:
+        """(3, height, width, 3) uint8 RGB: left, centre, right."""
+        rig, grain = self._rig, textures.grain_pyramid()
+        x_m, y_m = state.ahead(rig.forward_m)
+        distance_m = np.abs(self._places - complex(x_m, y_m))
+        (near,) = np.nonzero(distance_m < shaders.SCENERY_RANGE_M)
+        farthest_first = self._shapes[near[np.argsort(-distance_m[near], kind="stable")]]
+
+        images = np.empty((3, rig.height_px, rig.width_px, 3), np.uint8)
+        for image, camera_rad in zip(images, rig.yaws_rad, strict=True):
+            yaw_rad = state.heading_rad + camera_rad
+            turn = round(yaw_rad / math.tau * textures.SKY_COLUMNS)
+            shaders.draw_sky(image, self._sky, *self._sky_lookup, turn)
+            view = (image, x_m, y_m, yaw_rad, self._lens)
+            shaders.draw_ground(*view, self._lines, self._ground, self._paint, *grain)
+            shaders.draw_shapes(*view, farthest_first, self._paint, *grain)
+        return images
+
+
+def _scan_lines(rig: Rig, lens: shaders.Lens) -> shaders.ScanLines:
+    cos, sin = math.cos(lens.pitch_rad), math.sin(lens.pitch_rad)
+
+    def depth_and_ahead_m(row: float) -> tuple[float, float]:
+        down = (row - (rig.height_px - 1) / 2) / lens.focal_px
+        depth_m = lens.height_m / max(sin + down * cos, lens.height_m / FAR_M)
+        return depth_m, depth_m * (cos - down * sin)
+
+    lines = []
+    for row in range(rig.height_px):
+        if depth_and_ahead_m(row)[0] > 0.999 * FAR_M:
+            continue
+        span_m = depth_and_ahead_m(row - 0.5)[1] - depth_and_ahead_m(row + 0.5)[1]
+        count = min(math.ceil(span_m / LONGEST_SAMPLE_M), MAX_SAMPLES_PER_ROW)
+        for sample in range(count):
+            depth_m, ahead_m = depth_and_ahead_m(row - 0.5 + (sample + 0.5) / count)
+            length_m = min(span_m / count, 2 * LONGEST_SAMPLE_M)
+            level = math.ceil(math.log2(span_m / textures.TEXEL_M))
+            level = min(max(level, 0), textures.GRAIN_LEVELS - 1)
+            lines.append((row, 1 / count, ahead_m, depth_m / lens.focal_px, length_m, level))
+    row_at, *reals, level_at = np.array(lines).reshape(-1, 6).T.copy()
+    weight, ahead, width, length = reals
+    return shaders.ScanLines(row_at.astype(int), weight, ahead, width, length, level_at.astype(int))
+
+
+def _sky_lookup(rig: Rig, lens: shaders.Lens, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each pixel above the horizon, its row and column in the panorama at zero yaw."""
+    down = (np.arange(rows)[:, None] - (rig.height_px - 1) / 2) / lens.focal_px
+    left = ((rig.width_px - 1) / 2 - np.arange(rig.width_px)) / lens.focal_px
+    ahead = math.cos(lens.pitch_rad) - down * math.sin(lens.pitch_rad)
+    up = -math.sin(lens.pitch_rad) - down * math.cos(lens.pitch_rad)
+    elevation_rad = np.maximum(np.arctan2(up, np.hypot(ahead, left)), 0)
+    columns = np.rint(np.arctan2(left, ahead) / math.tau * textures.SKY_COLUMNS)
+    return (elevation_rad * textures.SKY_ROWS_PER_RAD).astype(np.int32), columns.astype(np.int32)

@@ -1,0 +1,89 @@
+"""The one driving loop: collection, evaluation and DAgger all run through it."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from iliar.control.base import Controller, Decision, Observation
+from iliar.control.speed import SpeedProfile
+from iliar.road.path import Projection, Tracker
+from iliar.sim.base import Simulator
+from iliar.vehicle.messages import Command, Measurements, State, Telemetry
+
+Disturbance = Callable[[Command, float], Command]
+
+
+class Step(NamedTuple):
+    """One instant of a drive. Until the next is asked for, the simulator still shows it."""
+
+    time_s: float
+    state: State
+    projection: Projection
+    label: Decision  # the teacher's if there is one, or else the driver's
+    sent: Command
+    departed: bool  # the car's centre is off the road; the next step starts on the centre line
+    controller_s: float
+
+    def telemetry(self) -> Telemetry:
+        state, command = self.state, self.label.command
+        off_rad = state.heading_rad - self.projection.heading_rad
+        cte_rate_mps = state.speed_mps * math.sin(off_rad) + state.lateral_speed_mps * math.cos(
+            off_rad
+        )
+        measurements = Measurements(
+            *command[:3], state.speed_mps, self.projection.cte_m, cte_rate_mps
+        )
+        return Telemetry(measurements, *state[:3], self.label.predicted_xy_m)
+
+
+def drive(
+    sim: Simulator,
+    driver: Controller,
+    *,
+    teacher: Controller | None = None,
+    disturb: Disturbance | None = None,
+    start_m: float | None = None,
+) -> Iterator[Step]:
+    """Drive from where the car is, for as long as steps are asked for.
+
+    A `teacher` rides along and says what it would do. `disturb` changes the driver's command on
+    its way to the car, unknown to both. `start_m` settles the branch if the start is a crossing.
+    """
+    road, driving = sim.world.road, driver.task.driving
+    profile = SpeedProfile(road, driving)
+    rear_axle, centre = Tracker(road, start_m), Tracker(road, start_m)
+    half_wheelbase_m = sim.world.vehicle.wheelbase_m / 2
+    last_command: Command | None = None
+    while True:
+        state = sim.state
+        projection = rear_axle.update(*state[:3])
+        departed = centre.update(*state.ahead(half_wheelbase_m), state.heading_rad).margin_m < 0
+
+        observation = _observe(sim, driver)
+        started_s = time.perf_counter()
+        label = decision = driver.step(observation)
+        controller_s = time.perf_counter() - started_s
+        if teacher is not None:
+            label = teacher.step(_observe(sim, teacher)._replace(sent_instead=last_command))
+        sent = last_command = decision.command
+        if disturb is not None:
+            sent = disturb(sent, state.speed_mps)
+        yield Step(sim.time_s, state, projection, label, sent, departed, controller_s)
+        sim.step(sent, driving.period_s)
+        if departed:
+            speed_mps = min(max(state.speed_mps, 0.0), float(profile.at(projection.progress_m)))
+            sim.place(sim.world.on_centre_line(projection.progress_m, speed_mps))
+            last_command = None
+            for controller in filter(None, (driver, teacher)):
+                controller.reset()
+
+
+def _observe(sim: Simulator, controller: Controller) -> Observation:
+    state = sim.state
+    return Observation(
+        sim.time_s,
+        state.speed_mps,
+        state if controller.uses_road else None,
+        sim.frames() if controller.uses_cameras else None,
+    )

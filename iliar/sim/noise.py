@@ -1,0 +1,37 @@
+"""Steering noise that pushes the car off line, so that the expert shows how to come back."""
+
+import math
+
+import numpy as np
+
+from iliar.settings import NonNegative, Positive, Settings
+from iliar.vehicle.messages import Command
+from iliar.vehicle.parameters import Vehicle
+
+
+class Noise(Settings):
+    # As a sideways push, so that it upsets the car equally at any speed.
+    lateral_mps2: NonNegative
+    correlation_s: Positive
+
+
+class SteeringNoise:
+    """An Ornstein-Uhlenbeck process added to the steering."""
+
+    SLOWEST_MPS = 7.0
+
+    def __init__(self, noise: Noise, vehicle: Vehicle, period_s: float, seed: int) -> None:
+        self._vehicle = vehicle
+        self._memory = math.exp(-period_s / noise.correlation_s)
+        self._kick_mps2 = noise.lateral_mps2 * math.sqrt(1 - self._memory**2)
+        self._rng = np.random.default_rng(seed)
+        self._push_mps2 = 0.0
+
+    def __call__(self, command: Command, speed_mps: float) -> Command:
+        vehicle = self._vehicle
+        self._push_mps2 = self._memory * self._push_mps2 + self._kick_mps2 * self._rng.normal()
+        curvature_per_m = self._push_mps2 / max(speed_mps, self.SLOWEST_MPS) ** 2
+        noise_rad = vehicle.to_steering_rad(math.atan(vehicle.wheelbase_m * curvature_per_m))
+        return command._replace(
+            steering_rad=vehicle.limit_steering(command.steering_rad + noise_rad)
+        )

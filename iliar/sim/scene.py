@@ -1,0 +1,71 @@
+"""How the world looks, and random variations of it."""
+
+import colorsys
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from iliar.settings import Fraction, NonNegative, Positive, Settings
+
+Colour = tuple[Fraction, Fraction, Fraction]
+
+
+class Scene(Settings):
+    asphalt: Colour
+    shoulder: Colour
+    verge: Colour
+    marking: Colour
+    foliage: Colour
+    sky: Colour
+    haze: Colour
+    light: Annotated[float, Field(gt=0, le=4)]
+    visibility_m: Positive  # where 5% of the contrast is left
+    clouds: Fraction
+    shadow: Fraction  # the share of light that a shadow takes
+    grain: NonNegative
+    edge_line_m: NonNegative
+    centre_line_m: NonNegative
+    dash_m: Positive
+    shoulder_m: Annotated[float, Field(ge=0, le=4)]
+    trees_per_km: Annotated[float, Field(ge=0, le=1000)]
+    posts_per_km: Annotated[float, Field(ge=0, le=1000)]
+    buildings_per_km: Annotated[float, Field(ge=0, le=100)]
+
+
+def vary(scene: Scene, variety: float, seed: int) -> Scene:
+    """A look between `scene` (variety 0) and a freely drawn one (variety 1)."""
+    rng = np.random.default_rng(seed)
+    uniform = rng.uniform
+
+    def colour(hue: float, saturation: float, value: float) -> np.ndarray:
+        return np.array(colorsys.hsv_to_rgb(hue % 1, saturation, value))
+
+    def unless(chance: float, value: float) -> float:
+        return 0.0 if rng.random() < chance else value
+
+    drawn = {
+        "asphalt": colour(uniform(), uniform(0, 0.12), uniform(0.16, 0.55)),
+        "shoulder": colour(uniform(0.04, 0.2), uniform(0.1, 0.5), uniform(0.35, 0.75)),
+        "verge": colour(uniform(0.08, 0.38), uniform(0.35, 0.8), uniform(0.3, 0.7)),
+        "marking": colour(0.14, unless(0.75, uniform(0.4, 0.8)), uniform(0.72, 1)),
+        "foliage": colour(uniform(0.06, 0.4), uniform(0.4, 0.85), uniform(0.2, 0.5)),
+        "sky": colour(uniform(0.53, 0.66), uniform(0.05, 0.7), uniform(0.6, 1)),
+        "haze": colour(uniform(), uniform(0, 0.15), uniform(0.7, 0.95)),
+        "light": uniform(0.45, 1.25),
+        "visibility_m": 60 * 25 ** uniform(),
+        "clouds": uniform(),
+        "shadow": unless(0.25, uniform(0.1, 0.55)),
+        "grain": unless(0.1, uniform(0.3, 1.8)),
+        "edge_line_m": unless(0.2, uniform(0.1, 0.3)),
+        "centre_line_m": unless(0.25, uniform(0.1, 0.25)),
+        "dash_m": uniform(2, 5),
+        "shoulder_m": unless(0.35, uniform(0.2, 1.8)),
+        "trees_per_km": unless(0.1, uniform(20, 260)),
+        "posts_per_km": unless(0.3, uniform(30, 120)),
+        "buildings_per_km": uniform(0, 12),
+    }
+    given = {key: np.asarray(getattr(scene, key)) for key in drawn}
+    return Scene(
+        **{key: (given[key] + variety * (drawn[key] - given[key])).tolist() for key in drawn}
+    )

@@ -1,0 +1,100 @@
+"""Record an expert's driving as chunks."""
+
+import logging
+import shutil
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from iliar.config.schemas import CollectConfig
+from iliar.control.speed import SpeedProfile
+from iliar.recording.chunk import Sample
+from iliar.recording.recorder import Recorder
+from iliar.recording.sidecar import Origin
+from iliar.road.circuits import load_circuits
+from iliar.road.generator import generate_road
+from iliar.road.path import Road
+from iliar.sim.loop import drive
+from iliar.sim.noise import SteeringNoise
+from iliar.workflows.folders import output_folder
+from iliar.workflows.parallel import Report, run_jobs
+
+# Seeds of the circuits that `circuit=random` draws. `random:N` below this is never among them.
+FIRST_TRAINING_SEED = 10**9
+EPISODES = "episode_*"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One unbroken drive, on one circuit with one look."""
+
+    number: int
+    frames: int
+    road: Road | None  # None draws a new circuit
+    start_share: float | None  # of the way round; None draws it
+
+
+def collect(config: CollectConfig) -> Path:
+    episodes = plan_episodes(config)
+    # Whatever is wrong with the controller should show before anything is replaced.
+    config.build_controller(episodes[0].road or generate_road(FIRST_TRAINING_SEED)).close()
+    out = output_folder(config, "data", "collect", f"{EPISODES}/*.bin")
+    for earlier in out.glob(EPISODES):
+        shutil.rmtree(earlier)
+    work = partial(record_episode, config, out)
+    departures = run_jobs(work, episodes, config.workers, "Collecting", config.frames, "frame")
+    if sum(departures):
+        log.warning("The car left the road %d times; `iliar audit` shows where.", sum(departures))
+    log.info("Wrote %d frames in %d recordings to %s", config.frames, len(episodes), out)
+    return out
+
+
+def plan_episodes(config: CollectConfig) -> list[Episode]:
+    """Share the frames evenly among the circuits, and each circuit's episodes round its lap."""
+    roads: list[Road | None] = [None]
+    if config.circuit != "random":
+        roads = [*load_circuits(config.circuit)]
+    episodes: list[Episode] = []
+    for index, road in enumerate(roads):
+        frames = len(range(index, config.frames, len(roads)))
+        for first in range(0, frames, config.episode_frames):
+            count = min(config.episode_frames, frames - first)
+            episodes.append(Episode(len(episodes), count, road, first / frames if road else None))
+    return episodes
+
+
+def record_episode(config: CollectConfig, out: Path, episode: Episode, report: Report) -> int:
+    """Returns the number of departures."""
+    rng = np.random.default_rng([config.seed, episode.number])
+    road_seed, look_seed, noise_seed = rng.integers(2**31, size=3).tolist()
+    road = episode.road or generate_road(FIRST_TRAINING_SEED + road_seed)
+    start_m = road.length_m * (rng.random() if episode.start_share is None else episode.start_share)
+    world = config.build_world(road, look_seed)
+    profile = SpeedProfile(road, config.driving)
+    controller = config.build_controller(road)
+    noise = SteeringNoise(config.noise, config.vehicle, config.driving.period_s, noise_seed)
+    origin = Origin(
+        source="collect",
+        deliberate_recoveries=config.noise.lateral_mps2 > 0,
+        details={"circuit": road.name, "start_m": start_m, "config": config.resolved()},
+    )
+    name = EPISODES.replace("*", f"{episode.number:04d}")
+    departures = 0
+    with config.build_sim(world) as sim, Recorder(out, name, config.recorder, origin) as recorder:
+        while recorder.frame_count < episode.frames:
+            sim.place(world.on_centre_line(start_m, float(profile.at(start_m))))
+            controller.reset()
+            for step in drive(sim, controller, disturb=noise, start_m=start_m):
+                departures += step.departed
+                recorder.add(Sample(step.telemetry().measurements, sim.frames()), step.time_s)
+                report(recorder.frame_count)
+                at_the_end = not road.closed and step.projection.progress_m >= road.length_m
+                if at_the_end or recorder.frame_count == episode.frames:
+                    break
+            start_m = 0.0
+    controller.close()
+    return departures
