@@ -6,6 +6,7 @@ defaults:
   - scene: default
   - sim: builtin
   - controller: mpc
+  - teleop: default
   - noise: correlated
   - recorder: default
   - data: default

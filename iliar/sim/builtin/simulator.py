@@ -22,6 +22,7 @@ class BuiltinSimulator(Simulator):
         super().__init__(world)
         self._step_s = step_s
         self._time_s = 0.0
+        self._frames: Frames | None = None
         self.place(world.on_centre_line(0.0))
 
     @property
@@ -49,7 +50,7 @@ class BuiltinSimulator(Simulator):
     def place(self, state: State) -> None:
         self._state = state
         self._actuators = Actuators(self.world.vehicle)
-        self._frames: Frames | None = None
+        self._frames = None
 
     def step(self, command: Command | None, duration_s: float) -> None:
         if command is not None:
