@@ -14,6 +14,7 @@ VERBS = {
     "export": "write a trained network as one ONNX file",
     "evaluate": "score laps by an expert or a network",
     "drive": "drive live with the dashboard, by hand or not",
+    "latency": "measure a car's command-to-actuation delay from a log",
     "dagger": "let the network drive and the expert correct it",
     "rank": "compare training runs by how they drive",
     "prefetch": "download pretrained weights for machines without internet",

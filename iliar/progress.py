@@ -11,5 +11,6 @@ def progress_bar(title: str, total: float | None, unit: str) -> tqdm:
         total=total,
         unit=unit,
         dynamic_ncols=True,
+        miniters=1,
         mininterval=0.1 if sys.stderr.isatty() else 10,
     )

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 import simplejpeg
 
+from iliar.camera.rig import Frames
+
 MAX_PIXELS = 2**25
 
 
@@ -25,6 +27,14 @@ def decode(jpeg: bytes, size_px: tuple[int, int] | None = None) -> np.ndarray:
     except (ValueError, KeyError, IndexError) as error:
         raise BrokenImage(f"broken JPEG ({error})") from error
     return rgb if size_px is None else resize(rgb, size_px)
+
+
+def decode_views(frames: Frames, size_px: tuple[int, int]) -> list[np.ndarray]:
+    """Left, centre and right, as every network sees them. A missing side camera is black."""
+    return [
+        decode(frame, size_px) if frame or is_centre else np.zeros((*size_px, 3), np.uint8)
+        for frame, is_centre in zip(frames, (False, True, False), strict=True)
+    ]
 
 
 def resize(rgb: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import ConfigDict, Field
 
 from iliar.camera.rig import Rig
-from iliar.config.component import Component
+from iliar.component import Component
 from iliar.control.base import Controller, Driving, Task
 from iliar.recording.recorder import RecorderSettings
 from iliar.road.path import Road

@@ -22,6 +22,11 @@ class Prediction(NamedTuple):
     target_speed_mps: float | None
 
 
+def network_inputs(frames: Frames, size_px: tuple[int, int]) -> dict[str, np.ndarray]:
+    views = jpeg.decode_views(frames, size_px)
+    return dict(zip(IMAGE_INPUTS, map(jpeg.to_network_input, views), strict=True))
+
+
 class Policy:
     def __init__(self, path: Path, threads: int = 1) -> None:
         """`path` is the file, or a folder with a `model.onnx` in it."""
@@ -46,22 +51,15 @@ class Policy:
         self.uses_speed = SPEED_INPUT in self._inputs
         self.size_px = self._check_inputs()
         self._outputs = self._check_outputs()
-        self._black = np.zeros((1, 3, *self.size_px), np.float32)
         self._check_a_run()
 
     def predict(self, frames: Frames, speed_mps: float = 0.0) -> Prediction:
-        """Raises `BrokenImage`. A missing side camera is a black image, as in training."""
-        left, centre, right = (
-            jpeg.to_network_input(jpeg.decode(frame, self.size_px))
-            if frame or camera == 1
-            else self._black
-            for camera, frame in enumerate(frames)
-        )
-        steering, *target = self._run([left, centre, right], speed_mps)
+        """Raises `BrokenImage` if a frame does not decode."""
+        steering, *target = self.run(network_inputs(frames, self.size_px), speed_mps)
         return Prediction(steering.item(), target[0].item() if target else None)
 
-    def _run(self, images: list[np.ndarray], speed_mps: float) -> list[np.ndarray]:
-        feed = dict(zip(IMAGE_INPUTS, images, strict=True))
+    def run(self, images: dict[str, np.ndarray], speed_mps: float) -> list[np.ndarray]:
+        feed = dict(images)
         if self.uses_speed:
             shape = [1] * len(self._inputs[SPEED_INPUT].shape)
             feed[SPEED_INPUT] = np.full(shape, speed_mps, np.float32)
@@ -91,8 +89,9 @@ class Policy:
         return [name for name in (STEERING_OUTPUT, TARGET_SPEED_OUTPUT) if name in names]
 
     def _check_a_run(self) -> None:
+        grey = np.full((1, 3, *self.size_px), 0.5, np.float32)
         try:
-            results = self._run([self._black + 0.5] * 3, 0.0)
+            results = self.run(dict.fromkeys(IMAGE_INPUTS, grey), 0.0)
         except Exception as error:
             raise self._refusal(f"it does not run ({error})") from error
         for name, result in zip(self._outputs, results, strict=True):

@@ -14,7 +14,7 @@ import pandas as pd
 from iliar.camera.rig import Frames
 from iliar.errors import UserError
 from iliar.recording import chunk
-from iliar.recording.index import find_chunks, load_index
+from iliar.recording.index import ChunkSummary, find_chunks, load_index
 
 NAMED_IN_MESSAGES = 5
 
@@ -82,7 +82,7 @@ class Dataset:
 
 
 def open_dataset(roots: Sequence[Path]) -> Dataset:
-    tables, chunks, summaries = [], list[Path](), []
+    tables, chunks, summaries = [], list[Path](), list[ChunkSummary]()
     for root in _distinct(roots):
         names = find_chunks(root) if root.is_dir() else []
         if not names:

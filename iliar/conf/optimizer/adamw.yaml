@@ -1,1 +1,7 @@
-{}
+name: adamw
+lr: 0.002
+pretrained_lr_share: 0.5 # of lr, for layers that start from ImageNet
+weight_decay: 0.05
+schedule: one_cycle # or constant
+loss: smooth_l1 # or mse, mae
+smooth_l1_beta: 1.0

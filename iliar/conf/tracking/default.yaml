@@ -1,1 +1,1 @@
-{}
+experiment: iliar # the MLflow experiment

@@ -1,0 +1,9 @@
+defaults:
+  - default
+  - _self_
+
+keep_recoveries: false
+drop_straight_share: 0.8
+oversample: 2
+redraw_each_epoch: false
+batch_size: 64

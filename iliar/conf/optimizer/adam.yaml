@@ -1,0 +1,8 @@
+# The classic optimiser.
+name: adam
+lr: 0.0001
+pretrained_lr_share: 1.0
+weight_decay: 0.0001
+schedule: constant
+loss: smooth_l1
+smooth_l1_beta: 1.0

@@ -1,0 +1,16 @@
+defaults:
+  - base
+  - _self_
+  - experiment: null
+
+start_from: null # a run or checkpoint whose weights to start with
+
+hydra:
+  help:
+    header: |
+      Train a network on recorded chunks. The same command again resumes it.
+
+        iliar train
+        iliar train model=resnet9ch data.oversample=2
+        iliar train data.root=data/my_car experiment=classic
+        iliar train -m model=pilotnet,resnet9ch seed=0,1,2

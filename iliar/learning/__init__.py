@@ -1,0 +1,1 @@
+"""From recorded frames to an ONNX file. Only this package imports torch or MLflow."""

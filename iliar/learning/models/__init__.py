@@ -1,0 +1,1 @@
+"""Networks from stacked camera views to a few numbers."""

@@ -1,0 +1,42 @@
+"""A small convolutional network, after NVIDIA's, that trains in about a minute on a CPU."""
+
+import math
+from typing import Annotated
+
+import torch
+from pydantic import Field
+from torch import nn
+
+from iliar.learning.spec import ModelSpec
+from iliar.settings import Count, FractionBelowOne
+
+
+class PilotNet(nn.Module):
+    downscale = 2
+
+    def __init__(
+        self,
+        spec: ModelSpec,
+        *,
+        channels: Annotated[list[Count], Field(min_length=1)],
+        hidden: Count,
+        dropout: FractionBelowOne,
+    ) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        for before, after in zip([3 * spec.views, *channels], channels, strict=False):
+            convolution = nn.Conv2d(before, after, 3, stride=2, padding=1, bias=False)
+            layers += [convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
+        self.trunk = nn.Sequential(*layers)
+        stride = 2 ** len(channels)
+        cells = math.ceil(spec.height_px / stride) * math.ceil(spec.width_px / stride)
+        self.head = nn.Sequential(
+            nn.Flatten(),
+            nn.Dropout(dropout),
+            nn.Linear(channels[-1] * cells, hidden),
+            nn.ReLU(inplace=True),
+            nn.Linear(hidden, spec.outputs),
+        )
+
+    def forward(self, views: torch.Tensor) -> torch.Tensor:
+        return self.head(self.trunk(views))

@@ -1,0 +1,74 @@
+"""The ImageNet ResNet18 that three of the models share."""
+
+from collections import OrderedDict
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import nn
+
+from iliar.errors import UserError
+from iliar.learning.spec import ModelSpec
+
+WIDTH = 512
+STRIDE = 32
+
+
+class ResNetModel(nn.Module):
+    """A model whose `trunk` is a ResNet18, cut before pooling, over `views` stacked views."""
+
+    def __init__(self, spec: ModelSpec, views: int, pretrained: bool, weights: str) -> None:
+        from torchvision.models import resnet18  # takes a second, which PilotNet need not pay
+
+        super().__init__()
+        layers = OrderedDict(list(resnet18().named_children())[:-2])
+        layers["conv1"] = nn.Conv2d(3 * views, 64, 7, stride=2, padding=3, bias=False)
+        self.trunk = nn.Sequential(layers)
+        self._views = views
+        self._stem_scale = 1 / views if spec.settings.rescale_repeated_weights else 1
+        self.pretrained_weights = weights if pretrained else None
+
+    def load_pretrained(self) -> None:
+        """Called once, before training starts."""
+        if self.pretrained_weights is None:
+            return
+        path = fetch_weights(self.pretrained_weights)
+        try:
+            state = {k: v for k, v in load_file(path).items() if not k.startswith("fc.")}
+            stem = state["conv1.weight"].repeat(1, self._views, 1, 1) * self._stem_scale
+            self.trunk.load_state_dict({**state, "conv1.weight": stem})
+        except (SafetensorError, KeyError, RuntimeError) as error:
+            raise UserError(
+                f"{path} is not a ResNet18 in safetensors format; check model.weights."
+            ) from error
+
+    def pretrained_parameters(self) -> list[torch.nn.Parameter]:
+        return list(self.trunk.parameters()) if self.pretrained_weights else []
+
+
+def fetch_weights(weights: str) -> Path:
+    """A local file, or a Hugging Face repository, which is downloaded only once."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if (path := Path(weights).expanduser()).is_file():
+        return path
+    try:
+        if path.suffix == ".safetensors":
+            raise FileNotFoundError(weights)
+        cached = try_to_load_from_cache(weights, "model.safetensors")
+        return Path(
+            cached if isinstance(cached, str) else hf_hub_download(weights, "model.safetensors")
+        )
+    except Exception as error:  # the hub passes on its HTTP client's errors too
+        raise UserError(
+            f"Cannot get the pretrained weights {weights} ({type(error).__name__}). Run "
+            "`iliar prefetch` where there is internet, give model.weights=FILE.safetensors, or "
+            "train from scratch with model.pretrained=false."
+        ) from error
+
+
+def regression_head(width: int, outputs: int, dropout: float) -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(width, 64), nn.ReLU(), nn.Dropout(dropout), nn.Linear(64, outputs)
+    )

@@ -1,0 +1,115 @@
+"""Which frames a network learns from: exclusion, cleaning, the validation split and balancing."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from iliar.errors import UserError
+from iliar.learning.settings import DataSettings
+from iliar.recording.dataset import Dataset
+
+BLOCKS_PER_VALIDATION_SET = 4
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Rows of the dataset's table. `train` is not yet balanced; `validation` never is."""
+
+    excluded: np.ndarray
+    off_line: np.ndarray
+    train: np.ndarray
+    validation: np.ndarray
+
+
+def select(dataset: Dataset, settings: DataSettings) -> Selection:
+    table = dataset.table
+    excluded = named_rows(dataset, settings.exclude, "data.exclude")
+    # A NaN compares as false, so frames without a CTE stay.
+    off_line = (table.cte_m.abs() > settings.max_cte_m).to_numpy() & ~excluded
+    if settings.keep_recoveries:
+        off_line &= ~table.deliberate_recoveries.to_numpy()
+    usable = ~excluded & ~off_line
+    if settings.validation_recordings:
+        named = settings.validation_recordings
+        held_out = named_rows(dataset, named, "data.validation_recordings") & usable
+    else:
+        held_out = _hold_out(dataset, usable, settings)
+    train = usable & ~_near(dataset, held_out, settings.validation_gap_frames)
+    return Selection(*map(np.flatnonzero, (excluded, off_line, train, held_out)))
+
+
+def balance(
+    rows: np.ndarray, steering_rad: np.ndarray, settings: DataSettings, rng: np.random.Generator
+) -> np.ndarray:
+    """`rows` with fewer straights and repeated turns, shuffled."""
+    is_turn = np.abs(steering_rad[rows]) > settings.turn_rad
+    straights = rows[~is_turn]
+    kept_count = round(len(straights) * (1 - settings.drop_straight_share))
+    kept = rng.choice(straights, kept_count, replace=False)
+    return rng.permutation(np.r_[kept, np.repeat(rows[is_turn], settings.oversample)])
+
+
+def named_rows(dataset: Dataset, ranges: list[str], key: str) -> np.ndarray:
+    """A mask of the frames that FOLDER, FOLDER:FIRST-LAST or FIRST-LAST name."""
+    table = dataset.table
+    mask = np.zeros(len(table), bool)
+    for text in ranges:
+        span = re.fullmatch(r"(?:(.*):)?(\d+)-(\d+)", text)
+        recordings = _recordings_under(dataset, (span[1] or "") if span else text)
+        if not recordings or (span and len(recordings) > 1):
+            raise UserError(
+                f"{key}: '{text}' matches {len(recordings)} recordings; name a folder of chunks, "
+                f"with a range of frames if you like, as {dataset.recordings[0]}:100-250."
+            )
+        rows = table.recording.isin(recordings)
+        if span:
+            rows &= table.frame.between(int(span[2]), int(span[3]))
+        if not rows.any():
+            raise UserError(f"{key}: '{text}' holds no frame; `iliar audit` shows frame numbers.")
+        mask |= rows.to_numpy()
+    return mask
+
+
+def _recordings_under(dataset: Dataset, folder: str) -> list[int]:
+    """`folder` is any run of whole names in a recording's path."""
+    wanted = f"/{Path(folder).as_posix().strip('/')}/"
+    paths = [(f"/{name}/", f"{Path(name).resolve().as_posix()}/") for name in dataset.recordings]
+    return [
+        number
+        for number, (given, absolute) in enumerate(paths)
+        if not folder or wanted in given or absolute.startswith(wanted)
+    ]
+
+
+def _hold_out(dataset: Dataset, usable: np.ndarray, settings: DataSettings) -> np.ndarray:
+    """Whole recordings, or contiguous blocks of those too long to give up whole."""
+    rows = np.flatnonzero(usable)
+    wanted = max(1, round(settings.validation_share * len(rows)))
+    # Short blocks would cost more in gaps than they hold.
+    block = max(
+        wanted // BLOCKS_PER_VALIDATION_SET, min(wanted, 2 * settings.validation_gap_frames)
+    )
+    starts = np.flatnonzero(np.diff(dataset.table.recording.to_numpy()[rows])) + 1
+    units = []
+    for recording in np.split(rows, starts):
+        whole = len(recording) <= 1.5 * wanted
+        units += np.array_split(recording, 1 if whole else round(len(recording) / max(block, 1)))
+
+    held_out, count = np.zeros(len(usable), bool), 0
+    for index in np.random.default_rng(settings.split_seed).permutation(len(units)):
+        if count and count + len(units[index]) / 2 > wanted:
+            break
+        held_out[units[index]] = True
+        count += len(units[index])
+    return held_out
+
+
+def _near(dataset: Dataset, marked: np.ndarray, gap_frames: int) -> np.ndarray:
+    """A mask of the frames within `gap_frames` of a marked one in the same recording."""
+    frame = dataset.table.frame.to_numpy()
+    place = dataset.table.recording.to_numpy() * (frame.max(initial=0) + gap_frames + 1) + frame
+    marks = place[marked]
+    before = np.searchsorted(marks, place - gap_frames, "left")
+    return np.searchsorted(marks, place + gap_frames, "right") > before

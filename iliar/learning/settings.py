@@ -1,0 +1,85 @@
+"""The settings of training. They are apart from the code so that checking them needs no torch."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from iliar.settings import (
+    Count,
+    Fraction,
+    FractionBelowOne,
+    NonNegative,
+    Positive,
+    Seed,
+    Settings,
+    UserPath,
+)
+
+Frames = Annotated[int, Field(ge=0)]
+
+
+class DataSettings(Settings):
+    root: UserPath | Annotated[list[UserPath], Field(min_length=1)]
+    exclude: list[str]
+    max_damaged_share: Fraction
+    max_cte_m: Positive
+    keep_recoveries: bool
+    validation_share: Annotated[float, Field(gt=0, le=0.5)]
+    validation_gap_frames: Frames
+    validation_recordings: list[str]
+    split_seed: Seed
+    turn_rad: NonNegative
+    drop_straight_share: Fraction
+    oversample: Annotated[int, Field(ge=1, le=100)]
+    redraw_each_epoch: bool
+    batch_size: Annotated[int, Field(ge=2, le=8192)]
+    cache_gb: NonNegative
+
+    @property
+    def roots(self) -> list[UserPath]:
+        return self.root if isinstance(self.root, list) else [self.root]
+
+
+class AugmentSettings(Settings):
+    brightness: FractionBelowOne
+    contrast: FractionBelowOne
+    saturation: Fraction
+    hue: Annotated[float, Field(ge=0, le=0.5)]
+    blur_share: Fraction
+    mirror_share: Fraction
+    blocked_side_share: Fraction
+
+
+class NetworkSettings(Settings):
+    """What surrounds any model, inside the exported graph."""
+
+    size_px: Annotated[int, Field(ge=32, le=1024, multiple_of=8)]
+    crop_top: Annotated[float, Field(ge=0, le=0.75)]
+    normalise: bool
+    rescale_repeated_weights: bool
+    target_speed: bool
+    target_speed_lead_frames: Frames
+    speed_input: bool
+
+
+class OptimizerSettings(Settings):
+    name: Literal["adam", "adamw", "sgd"]
+    lr: Annotated[float, Field(gt=0, le=10)]
+    pretrained_lr_share: Fraction
+    weight_decay: NonNegative
+    schedule: Literal["constant", "one_cycle"]
+    loss: Literal["smooth_l1", "mse", "mae"]
+    smooth_l1_beta: Positive
+
+
+class TrainerSettings(Settings):
+    max_epochs: Count
+    patience: Count
+    accelerator: Literal["auto", "cpu", "gpu"]
+    devices: Count
+    num_nodes: Count
+    precision: Literal["auto", "fp32", "bf16"]
+
+
+class TrackingSettings(Settings):
+    experiment: Annotated[str, Field(min_length=1, max_length=200)]

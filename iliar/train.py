@@ -1,0 +1,12 @@
+"""Teach a network to steer like the recordings."""
+
+from iliar.config.command import run_command
+from iliar.config.training import TrainConfig
+
+
+def main() -> None:
+    run_command(TrainConfig, "iliar.workflows.train:train")
+
+
+if __name__ == "__main__":
+    main()
