@@ -58,6 +58,9 @@ class Car:
 
     def place(self, state: list[float]) -> Iterations:
         ecm, (x_m, y_m, heading_rad, speed_mps, lateral_mps, yaw_radps) = self._ecm, state
+        # While paused, Gazebo does not report a move to where the last pause saw the car.
+        self._model.set_world_pose_cmd(ecm, Pose3d(x_m, y_m, 1, 0, 0, heading_rad))
+        yield
         self._model.set_world_pose_cmd(ecm, Pose3d(x_m, y_m, 0, 0, 0, heading_rad))
         for joint in self._steering:
             joint.reset_position(ecm, [0.0])
