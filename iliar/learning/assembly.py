@@ -32,7 +32,7 @@ def specify(dataset: Dataset, model: Component, settings: NetworkSettings) -> Mo
     return ModelSpec(
         settings=settings,
         views=dataset.cameras,
-        downscale=getattr(model.factory, "downscale", 1),
+        downscale=settings.downscale or getattr(model.factory, "downscale", 1),
         usual_speed_mps=usual_mps if has_speed else None,
     )
 

@@ -65,8 +65,12 @@ class DrivingData(pl.LightningDataModule):
         self.dataset, self.settings, self.spec, self._seed = dataset, settings, spec, seed
         self.selection = select(dataset, settings)
         self.steering_rad = dataset.table.steering_rad.to_numpy()
+        taught_rad = self.steering_rad.copy()
+        taught_rad[self.selection.train] = _smoothed_rad(
+            dataset.table.iloc[self.selection.train], settings.smoothing_frames
+        )
         self._labels = np.c_[
-            self.steering_rad,
+            taught_rad,
             dataset.table.speed_mps,
             _later_speed_mps(dataset, spec.settings.target_speed_lead_frames),
         ].astype(np.float32)
@@ -137,6 +141,13 @@ class DrivingData(pl.LightningDataModule):
         if not self._store.all_cached(self._wanted):
             threads = min(joblib.cpu_count(), MAX_DECODING_THREADS)
         return Batches(rows, self.load, self.settings.batch_size, threads)
+
+
+def _smoothed_rad(table: pd.DataFrame, frames: int) -> np.ndarray:
+    """Steering averaged round each frame, within its unbroken run of frames."""
+    runs = ((table.frame.diff() != 1) | (table.recording.diff() != 0)).cumsum()
+    windows = table.steering_rad.groupby(runs).rolling(frames, center=True, min_periods=1)
+    return windows.mean().to_numpy()
 
 
 def _later_speed_mps(dataset: Dataset, lead_frames: int) -> np.ndarray:

@@ -65,7 +65,8 @@ class Learner(pl.LightningModule):
         if predicted_mps:
             known = sound * target_mps.isfinite()
             error = (predicted_mps[0] - target_mps.nan_to_num()) / self.network.usual_mps
-            loss = loss + SPEED_LOSS_WEIGHT * (error**2 * known).mean()
+            caution = torch.where(error > 0, self._optimizer.too_fast_weight, 1.0)
+            loss = loss + SPEED_LOSS_WEIGHT * (caution * error**2 * known).mean()
         return loss
 
     def validation_step(self, batch: Batch, _: int) -> None:

@@ -28,6 +28,7 @@ class DataSettings(Settings):
     validation_gap_frames: Frames
     validation_recordings: list[str]
     split_seed: Seed
+    smoothing_frames: Annotated[int, Field(ge=1, le=200)]
     turn_rad: NonNegative
     drop_straight_share: Fraction
     oversample: Annotated[int, Field(ge=1, le=100)]
@@ -54,6 +55,7 @@ class NetworkSettings(Settings):
     """What surrounds any model, inside the exported graph."""
 
     size_px: Annotated[int, Field(ge=32, le=1024, multiple_of=8)]
+    downscale: Literal[1, 2, 4] | None
     crop_top: Annotated[float, Field(ge=0, le=0.75)]
     normalise: bool
     rescale_repeated_weights: bool
@@ -70,6 +72,7 @@ class OptimizerSettings(Settings):
     schedule: Literal["constant", "one_cycle"]
     loss: Literal["smooth_l1", "mse", "mae"]
     smooth_l1_beta: Positive
+    too_fast_weight: Positive
 
 
 class TrainerSettings(Settings):

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,7 @@ class Road:
         name: str = "road",
     ) -> None:
         self.name = name
+        self.source: Path | None = None  # the SDF world that it was read from, if any
         self.xy_m = xy_m
         self._vertices = xy_m[:, 0] + 1j * xy_m[:, 1]
         self._segments = np.diff(self._vertices)

@@ -26,7 +26,9 @@ def read_sdf_road(path: Path) -> Road:
     width = roads[0].find("width")
     width_m = STANDARD_WIDTH_M if width is None else _numbers(path, width, (1,), "metres")[0]
     xy_m = [_numbers(path, point, (2, 3), "'x y z'")[:2] for point in roads[0].findall("point")]
-    return fit_road(xy_m, width_m / 2, width_m / 2, path.stem)
+    road = fit_road(xy_m, width_m / 2, width_m / 2, path.stem)
+    road.source = path.resolve()
+    return road
 
 
 def _numbers(

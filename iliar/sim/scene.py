@@ -44,21 +44,25 @@ def vary(scene: Scene, variety: float, seed: int) -> Scene:
     def unless(chance: float, value: float) -> float:
         return 0.0 if rng.random() < chance else value
 
+    # These ranges stop short of the test conditions in iliar/conf/scene, which must stay unseen.
+    asphalt = colour(uniform(), uniform(0, 0.12), uniform(0.16, 0.55))
+    paint = colour(0.14, unless(0.75, uniform(0.4, 0.8)), uniform(0.72, 1))
+    lines = rng.choice(["both", "edge", "centre"], p=[0.55, 0.3, 0.15])
     drawn = {
-        "asphalt": colour(uniform(), uniform(0, 0.12), uniform(0.16, 0.55)),
+        "asphalt": asphalt,
         "shoulder": colour(uniform(0.04, 0.2), uniform(0.1, 0.5), uniform(0.35, 0.75)),
         "verge": colour(uniform(0.08, 0.38), uniform(0.35, 0.8), uniform(0.3, 0.7)),
-        "marking": colour(0.14, unless(0.75, uniform(0.4, 0.8)), uniform(0.72, 1)),
+        "marking": paint + (asphalt - paint) * unless(0.6, uniform(0.3, 0.85)),
         "foliage": colour(uniform(0.06, 0.4), uniform(0.4, 0.85), uniform(0.2, 0.5)),
         "sky": colour(uniform(0.53, 0.66), uniform(0.05, 0.7), uniform(0.6, 1)),
         "haze": colour(uniform(), uniform(0, 0.15), uniform(0.7, 0.95)),
-        "light": uniform(0.45, 1.25),
-        "visibility_m": 60 * 25 ** uniform(),
+        "light": uniform(0.4, 1.25),
+        "visibility_m": 45 * 35 ** uniform(),
         "clouds": uniform(),
-        "shadow": unless(0.25, uniform(0.1, 0.55)),
+        "shadow": unless(0.25, uniform(0.1, 0.6)),
         "grain": unless(0.1, uniform(0.3, 1.8)),
-        "edge_line_m": unless(0.2, uniform(0.1, 0.3)),
-        "centre_line_m": unless(0.25, uniform(0.1, 0.25)),
+        "edge_line_m": uniform(0.1, 0.3) * (lines != "centre"),
+        "centre_line_m": uniform(0.1, 0.25) * (lines != "edge"),
         "dash_m": uniform(2, 5),
         "shoulder_m": unless(0.35, uniform(0.2, 1.8)),
         "trees_per_km": unless(0.1, uniform(20, 260)),

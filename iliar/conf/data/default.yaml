@@ -7,6 +7,7 @@ validation_share: 0.1
 validation_gap_frames: 20 # left out of training either side of a held-out block
 validation_recordings: [] # as `exclude`; empty draws them by split_seed
 split_seed: 0
+smoothing_frames: 1 # training labels are averaged over this many frames
 turn_rad: 0.3
 drop_straight_share: 0.3
 oversample: 1 # how often an epoch sees each turn

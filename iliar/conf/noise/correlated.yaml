@@ -1,2 +1,2 @@
-lateral_mps2: 1.5 # standard deviation of the sideways push
-correlation_s: 1.0
+lateral_mps2: 1.2 # standard deviation of the sideways push
+correlation_s: 0.3

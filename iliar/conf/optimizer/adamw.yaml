@@ -5,3 +5,4 @@ weight_decay: 0.05
 schedule: one_cycle # or constant
 loss: smooth_l1 # or mse, mae
 smooth_l1_beta: 1.0
+too_fast_weight: 1.0 # of a target speed that is too high, against one too low

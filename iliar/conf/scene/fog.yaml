@@ -1,0 +1,6 @@
+# A test condition: training never sees less than 45 m.
+defaults:
+  - default
+  - _self_
+
+visibility_m: 30.0
