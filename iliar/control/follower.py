@@ -8,7 +8,7 @@ import numpy as np
 from iliar.control.base import Controller, Decision, Observation, Task
 from iliar.control.delay import DelayPredictor
 from iliar.control.speed import SpeedProfile, hold_speed
-from iliar.control.turning import turn_round
+from iliar.control.turning import TurnRound
 from iliar.road.path import Projection, Tracker
 from iliar.vehicle.messages import Command, State, no_path
 
@@ -40,6 +40,7 @@ class PathFollower(Controller):
     def reset(self) -> None:
         self._tracker = Tracker(self.task.road)
         self._delay = DelayPredictor(self.task.vehicle, self._latency_s)
+        self._turn = TurnRound(self.task)
         self._steering_rad = 0.0
 
     def step(self, observation: Observation) -> Decision:
@@ -58,7 +59,7 @@ class PathFollower(Controller):
 
     def _follow(self, time_s: float, state: State) -> Decision:
         here = self._tracker.update(*state[:3])
-        if (turning := turn_round(self.task, state, here)) is not None:
+        if (turning := self._turn.command(state, here)) is not None:
             return Decision(turning)
         steering_rad = self.task.vehicle.to_steering_rad(self.road_wheel_rad(time_s, state, here))
         target_mps = float(self._profile.at(here.progress_m))

@@ -10,9 +10,14 @@ from iliar.control.base import Controller, Decision, Observation, Task
 from iliar.control.delay import DelayPredictor
 from iliar.control.mpc_problem import Solver, Weights
 from iliar.control.speed import SpeedProfile
-from iliar.road.path import Tracker, wrap_angle
-from iliar.settings import NonNegative
+from iliar.control.turning import TurnRound
+from iliar.road.path import Projection, Tracker, wrap_angle
+from iliar.settings import NonNegative, Positive
 from iliar.vehicle.messages import State, no_path
+
+# Steering's effect grows with speed squared, and its square is what is weighted: that makes 4.
+# The rest allows for the tyres, which answer ever later and are not in the model.
+CALMING_POWER = 8
 
 
 class Mpc(Controller):
@@ -23,11 +28,13 @@ class Mpc(Controller):
         horizon_steps: Annotated[int, Field(ge=2, le=200)],
         latency_s: NonNegative,
         weights: Weights,
+        calm_above_mps: Positive,
     ) -> None:
         super().__init__(task)
         vehicle, driving = task.vehicle, task.driving
         self._steps = horizon_steps
         self._latency_s = latency_s
+        self._calm_above_mps = calm_above_mps
         self._profile = SpeedProfile(task.road, driving)
         self.solver = Solver(
             horizon_steps,
@@ -44,6 +51,7 @@ class Mpc(Controller):
     def reset(self) -> None:
         self._tracker = Tracker(self.task.road)
         self._delay = DelayPredictor(self.task.vehicle, self._latency_s)
+        self._turn = TurnRound(self.task)
         self._plan = np.zeros(2 * self._steps)
         self._previous: np.ndarray | None = None
 
@@ -61,8 +69,15 @@ class Mpc(Controller):
         guess = self._plan[self._shift]
         solution = None
         if np.isfinite(start).all():
-            reference = self._reference(start, guess)
-            solution = self.solver.solve(guess, start.speed_mps, reference, self._previous)
+            here = self._tracker.update(start.x_m, start.y_m, start.heading_rad)
+            if (turning := self._turn.command(start, here)) is not None:
+                self._plan[:] = 0.0
+                self._previous[:] = vehicle.to_road_wheel_rad(turning.steering_rad), 0.0
+                self._delay.record(observation.time_s, turning)
+                return Decision(turning)
+            reference = self._reference(start, here, guess)
+            factor = max(start.speed_mps / self._calm_above_mps, 1.0) ** CALMING_POWER
+            solution = self.solver.solve(guess, start.speed_mps, reference, self._previous, factor)
         if solution is None:
             # The last plan runs out by braking.
             self._plan, predicted_xy_m = guess, no_path()
@@ -79,10 +94,9 @@ class Mpc(Controller):
         self._delay.record(observation.time_s, command)
         return Decision(command, predicted_xy_m, fallback=solution is None)
 
-    def _reference(self, start: State, plan: np.ndarray) -> np.ndarray:
+    def _reference(self, start: State, here: Projection, plan: np.ndarray) -> np.ndarray:
         """The road where the plan's speeds will take the car, in the frame of `start`."""
         step_s = self.task.driving.period_s
-        here = self._tracker.update(start.x_m, start.y_m, start.heading_rad)
         gains_mps = plan[self._steps :] * step_s
         speeds_mps = np.maximum(start.speed_mps + gains_mps.cumsum() - gains_mps / 2, 0)
         stations_m = here.progress_m + speeds_mps.cumsum() * step_s

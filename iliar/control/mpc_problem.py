@@ -110,12 +110,23 @@ class Solver:
         self._qp = BufferedFunction(self._qp_function)
 
     def solve(
-        self, guess: np.ndarray, speed_mps: float, reference: np.ndarray, previous: np.ndarray
+        self,
+        guess: np.ndarray,
+        speed_mps: float,
+        reference: np.ndarray,
+        previous: np.ndarray,
+        steering_factor: float = 1.0,
     ) -> tuple[np.ndarray, np.ndarray] | None:
         """The best plan and the (steps, 2) positions near it, or None if the solve fails.
 
         `reference` is (5, steps); `previous` is the angle and acceleration last commanded.
+        `steering_factor` multiplies the weights of steering and of its change.
         """
+        effort_hessian, change_weights = self._effort_hessian, self._change_weights
+        if steering_factor != 1:
+            change_weights = change_weights * (steering_factor, 1.0)
+            effort_hessian = effort_hessian.copy()
+            effort_hessian[: self._steps, : self._steps] *= steering_factor
         plan, start_mps, flat_reference = self._model.inputs
         errors, flat_jacobian, positions = self._model.outputs
         jacobian = flat_jacobian.reshape(len(errors), len(plan))
@@ -123,9 +134,9 @@ class Solver:
         for _ in range(self.MAX_ITERATIONS):
             self._model.evaluate()
             weighted = jacobian.T * self._error_weights
-            hessian = weighted @ jacobian + self._effort_hessian
-            gradient = weighted @ errors + self._effort_hessian @ plan
-            gradient[:: self._steps] -= self._change_weights * previous
+            hessian = weighted @ jacobian + effort_hessian
+            gradient = weighted @ errors + effort_hessian @ plan
+            gradient[:: self._steps] -= change_weights * previous
             step = self._bounded_step(hessian, gradient, self.lower - plan, self.upper - plan)
             if step is None:
                 return None

@@ -12,6 +12,7 @@ from iliar.vehicle.parameters import Vehicle
 
 # Below one wheelbase in this time the gains stop growing.
 SLOWEST_WHEELBASE_S = 1.0
+APPROACH_SLOPE = 0.4
 # After a longer gap between errors, their difference is no derivative.
 LONGEST_STEP_S = 1.5
 
@@ -49,7 +50,12 @@ class PidSteering:
         self._time_s, self._error_m = time_s, error_m
 
         slowest_mps = vehicle.wheelbase_m / SLOWEST_WHEELBASE_S
-        push_mps2 = gains.kp * error_m + gains.kd * self._error_rate_mps + self._integral_mps2
+        pull_mps2 = gains.kp * error_m
+        if gains.kd:
+            # The car closes on the line at pull / kd: from far off, keep that to a shallow angle.
+            steepest_mps2 = gains.kd * APPROACH_SLOPE * max(speed_mps, slowest_mps)
+            pull_mps2 = min(max(pull_mps2, -steepest_mps2), steepest_mps2)
+        push_mps2 = pull_mps2 + gains.kd * self._error_rate_mps + self._integral_mps2
         wheel_rad = math.atan(vehicle.wheelbase_m * push_mps2 / max(speed_mps, slowest_mps) ** 2)
 
         # Anti-windup: the integral is bounded, and rests while more of it could do nothing.

@@ -12,6 +12,9 @@ LATERAL_SHARE = 0.78
 LONGITUDINAL_SHARE = 0.5
 # Speed follows its target with a lag, so hold a corner's speed this long either side of it.
 LEAD_S = 1.0
+# The car crawls the last stretch of an open road, so that it stops just past the end.
+ARRIVAL_SHARE = 0.1
+ARRIVAL_S = 6.0
 
 
 class SpeedProfile:
@@ -25,6 +28,10 @@ class SpeedProfile:
         count = len(limit_mps)
         if road.closed:
             limit_mps = np.r_[limit_mps[:-1], limit_mps[:-1], limit_mps]
+        else:
+            arrival_mps = ARRIVAL_SHARE * driving.cruise_mps
+            last = road.stations_m >= road.length_m - arrival_mps * ARRIVAL_S
+            limit_mps[last] = np.minimum(limit_mps[last], arrival_mps)
         along_m = np.arange(len(limit_mps)) * road.spacing_m
 
         # Each point's limit also binds the stretch that the car covers in LEAD_S around it.

@@ -1,6 +1,7 @@
 _target_: iliar.control.mpc.Mpc
 horizon_steps: 30
 latency_s: ${vehicle.latency_s} # 0 turns the compensation off
+calm_above_mps: 11.0 # beyond it the two steering weights grow with speed
 weights:
   cte: 2000.0
   heading: 2000.0
