@@ -35,6 +35,7 @@ class Window:
     def __init__(self, title: str, size_px: tuple[int, int], corner_px: tuple[int, int]) -> None:
         require_screen()
         self._window = pygame.Window(title, size_px, corner_px, resizable=True)
+        self._window.get_surface()  # the first call may make the window anew
         self.closed = False
 
     def events(self) -> list[pygame.event.Event]:
@@ -54,6 +55,9 @@ class Window:
         screen.fill("black")
         screen.blit(pygame.transform.smoothscale(picture, place.size), place)
         self._window.flip()
+
+    def take_keyboard(self) -> None:
+        self._window.focus(input_only=True)
 
     def close(self) -> None:
         self._window.destroy()

@@ -48,6 +48,7 @@ def _score(drives: Sequence[DriveLog]) -> dict[str, Any]:
         "cte_max_m": float(np.abs(steps["cte_m"]).max()),
         "finished": all(drive.finished for drive in drives),
         "elapsed_s": elapsed_s,
+        "driven_m": sum(map(_driven_m, drives)),
         "steering_rate_rms_radps": _rms(rates_radps),
         "lateral_acceleration_max_mps2": max(map(_peak_lateral_mps2, drives)),
         "controller_time_mean_ms": 1000 * float(steps["controller_s"].mean()),
@@ -58,6 +59,12 @@ def _score(drives: Sequence[DriveLog]) -> dict[str, Any]:
 
 def _rms(values: np.ndarray) -> float:
     return float(np.sqrt(np.mean(values**2))) if len(values) else 0.0
+
+
+def _driven_m(drive: DriveLog) -> float:
+    """The length of the car's own track: under `distance_m` if it cuts corners."""
+    moves_m = np.hypot(np.diff(drive["x_m"]), np.diff(drive["y_m"]))
+    return float(moves_m[drive["departed"][:-1] == 0].sum())
 
 
 def _peak_lateral_mps2(drive: DriveLog) -> float:

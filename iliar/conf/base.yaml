@@ -1,8 +1,10 @@
 # What every command starts from. Each reads only the groups that it needs.
 defaults:
-  - vehicle: audibot
+  - _self_ # first, so that a group can change these keys
   - camera: default
   - driving: default
+  - vehicle: audibot # after those two, which a small vehicle changes
+  - sensors: default
   - scene: default
   - sim: builtin
   - controller: mpc
@@ -16,12 +18,14 @@ defaults:
   - optimizer: adamw
   - trainer: default
   - tracking: default
-  - _self_
   - override /hydra/job_logging: none
 
 out: null # null lets the command choose a folder
 overwrite: false
 seed: 0
+start: # where evaluate and drive put the car on the start line, positive to the left
+  offset_m: 0.0
+  heading_deg: 0.0
 workers: null # processes that drive at once; null is one for each core
 
 # Commands choose their own folders, so Hydra needs none except for a sweep's launcher.

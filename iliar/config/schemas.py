@@ -1,19 +1,25 @@
 """What each command reads from the composed config. A command ignores the other groups."""
 
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from iliar.camera.rig import Rig
 from iliar.component import Component
 from iliar.control.base import Controller, Driving, Task
+from iliar.control.mux import MuxSettings
+from iliar.control.teleop import TeleopSettings
 from iliar.recording.recorder import RecorderSettings
 from iliar.road.path import Road
-from iliar.settings import Count, Fraction, Seed, Settings, UserPath
+from iliar.settings import Count, Fraction, Positive, Seed, Settings, UserPath
 from iliar.sim.base import Simulator, World
 from iliar.sim.noise import Noise
 from iliar.sim.scene import Scene, vary
+from iliar.sim.sensors import Sensors
 from iliar.vehicle.parameters import Vehicle
+
+TELEOP_TARGET = "iliar.control.by_hand.ByHand"
 
 
 class Config(Settings):
@@ -41,6 +47,7 @@ class DrivingConfig(Config):
     scene: Scene
     variety: Fraction
     controller: Component
+    teleop: TeleopSettings
     sim: Component
 
     def build_controller(self, road: Road | None) -> Controller:
@@ -64,8 +71,63 @@ class CollectConfig(DrivingConfig, CommandConfig):
     recorder: RecorderSettings
 
 
-class EvaluateConfig(DrivingConfig, CommandConfig):
+class Start(Settings):
+    """Where the car stands on the start line. Both are positive to the left."""
+
+    offset_m: Annotated[float, Field(ge=-50, le=50)]
+    heading_deg: Annotated[float, Field(ge=-360, le=360)]
+
+
+class LapsConfig(DrivingConfig, CommandConfig):
+    laps: Annotated[float, Field(gt=0, le=1000)]
+    sensors: Sensors
+    start: Start
+    report: bool = True
+
+    @property
+    def assumed_latency_s(self) -> float:
+        """What the controller compensates for, if it does, or else the vehicle's figure."""
+        return self.controller.arguments.get("latency_s") or self.vehicle.latency_s
+
+
+class EvaluateConfig(LapsConfig):
     name = "evaluate"
 
-    laps: Annotated[float, Field(gt=0, le=1000)]
     workers: Count | None
+
+
+class DriveConfig(LapsConfig):
+    name = "drive"
+
+    mux: MuxSettings
+    recorder: RecorderSettings
+    record: bool
+    record_root: UserPath
+    dashboard: bool
+    pace: Positive
+    replay: UserPath | None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _teleop_with_a_model_is_the_autopilot(cls, keys: Any) -> Any:
+        """The person can take over from any controller, so nothing is lost."""
+        controller = keys.get("controller", {})
+        if controller.get("_target_") == TELEOP_TARGET and controller.get("model_path"):
+            autopilot = keys["autopilot"] | {"model_path": controller["model_path"]}
+            return keys | {"controller": autopilot}
+        return keys
+
+
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise ValueError("it does not exist; give a saved drive, a ROS bag or a CSV file")
+    return path
+
+
+class LatencyConfig(Config):
+    name = "latency"
+
+    source: Annotated[UserPath, AfterValidator(_existing)]
+    steering_topic: str
+    motion_topic: str
+    vehicle: Vehicle

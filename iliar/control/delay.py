@@ -38,7 +38,8 @@ class DelayPredictor:
             if duration_s > 1e-9:
                 next_mps = speed_mps
                 if acting is not None:
-                    curvature_per_m = vehicle.curvature_per_m(acting.steering_rad)
+                    gap_per_m = vehicle.curvature_per_m(acting.steering_rad) - curvature_per_m
+                    curvature_per_m += gap_per_m * vehicle.steering_share(duration_s)
                     next_mps = vehicle.next_speed_mps(acting, speed_mps, duration_s)
                 distance_m = (speed_mps + next_mps) / 2 * duration_s
                 turn_rad = distance_m * curvature_per_m

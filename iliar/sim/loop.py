@@ -9,6 +9,7 @@ from iliar.control.base import Controller, Decision, Observation
 from iliar.control.speed import SpeedProfile
 from iliar.road.path import Projection, Tracker
 from iliar.sim.base import Simulator
+from iliar.sim.sensors import PoseSensor
 from iliar.vehicle.messages import Command, Measurements, State, Telemetry
 
 Disturbance = Callable[[Command, float], Command]
@@ -44,11 +45,13 @@ def drive(
     teacher: Controller | None = None,
     disturb: Disturbance | None = None,
     start_m: float | None = None,
+    sensor: PoseSensor | None = None,
 ) -> Iterator[Step]:
     """Drive from where the car is, for as long as steps are asked for.
 
     A `teacher` rides along and says what it would do. `disturb` changes the driver's command on
     its way to the car, unknown to both. `start_m` settles the branch if the start is a crossing.
+    A `sensor` gives the driver its pose; without one it knows the truth, as a teacher always does.
     """
     road, driving = sim.world.road, driver.task.driving
     profile = SpeedProfile(road, driving)
@@ -61,6 +64,8 @@ def drive(
         departed = centre.update(*state.ahead(half_wheelbase_m), state.heading_rad).margin_m < 0
 
         observation = _observe(sim, driver)
+        if sensor is not None and observation.state is not None:
+            observation = observation._replace(state=sensor.read(sim.time_s, state))
         started_s = time.perf_counter()
         label = decision = driver.step(observation)
         controller_s = time.perf_counter() - started_s
@@ -75,8 +80,9 @@ def drive(
             speed_mps = min(max(state.speed_mps, 0.0), float(profile.at(projection.progress_m)))
             sim.place(sim.world.on_centre_line(projection.progress_m, speed_mps))
             last_command = None
-            for controller in filter(None, (driver, teacher)):
-                controller.reset()
+            for part in (driver, teacher, sensor):
+                if part is not None:
+                    part.reset()
 
 
 def _observe(sim: Simulator, controller: Controller) -> Observation:

@@ -1,4 +1,4 @@
-"""Between a command and the wheels: delay, steering rate, time-outs. Every simulator uses it."""
+"""Between a command and the wheels: delay, steering lag and rate, time-outs."""
 
 import math
 from collections import deque
@@ -31,6 +31,7 @@ class Actuators:
         steering_rad, throttle, brake_nm, gear = self._active
         reach_rad = vehicle.max_steering_rate_radps * duration_s
         gap_rad = vehicle.limit_steering(steering_rad) - self._steering_rad
+        gap_rad *= vehicle.steering_share(duration_s)
         self._steering_rad += min(max(gap_rad, -reach_rad), reach_rad)
 
         silence_s = time_s - self._active_since_s + TIME_TOLERANCE_S

@@ -17,9 +17,10 @@ def advance(vehicle: Vehicle, state: State, acting: Command, duration_s: float) 
     stiffness_per_rad = vehicle.cornering_stiffness_per_rad
 
     # Below this speed slip dies out within one step, and the wheels simply roll.
-    if speed_mps < stiffness_per_rad * GRAVITY_MPS2 * duration_s:
+    rolling = speed_mps < stiffness_per_rad * GRAVITY_MPS2 * duration_s
+    if rolling or vehicle.max_yaw_rate_radps is not None:
         next_lateral_mps = 0.0
-        next_yaw_radps = next_mps * vehicle.curvature_per_m(acting.steering_rad)
+        next_yaw_radps = vehicle.yaw_rate_radps(acting.steering_rad, next_mps)
     else:
         wheel_rad = vehicle.to_road_wheel_rad(acting.steering_rad)
         # Grip spent on braking or driving is not there for cornering.

@@ -30,6 +30,10 @@ class Vehicle(Settings):
     latency_s: Annotated[float, Field(ge=0, le=5)]
     pedal_timeout_s: Positive
     watchdog_s: Positive
+    steering_time_constant_s: Annotated[float, Field(ge=0, le=5)]
+    # Set for a differential drive. It has no steered wheels: its wheelbase and road-wheel angle
+    # only spell out a curvature, and it turns at speed × curvature, up to this rate.
+    max_yaw_rate_radps: Positive | None
 
     @model_validator(mode="after")
     def _wheels_point_forward(self) -> Self:
@@ -56,6 +60,16 @@ class Vehicle(Settings):
 
     def curvature_per_m(self, steering_rad: float) -> float:
         return math.tan(self.to_road_wheel_rad(steering_rad)) / self.wheelbase_m
+
+    def yaw_rate_radps(self, steering_rad: float, speed_mps: float) -> float:
+        """With no slip. It is what a differential drive is told, with the speed."""
+        limit_radps = self.max_yaw_rate_radps or math.inf
+        return min(max(speed_mps * self.curvature_per_m(steering_rad), -limit_radps), limit_radps)
+
+    def steering_share(self, duration_s: float) -> float:
+        """How much of the way to a new command the steering's lag lets it go in that time."""
+        lag_s = self.steering_time_constant_s
+        return -math.expm1(-duration_s / lag_s) if lag_s else 1.0
 
     def wheel_torques_nm(self, command: Command, speed_mps: float) -> tuple[float, float]:
         """The signed drive torque, and the brake and rolling torque that opposes any motion."""

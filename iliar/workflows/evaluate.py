@@ -1,6 +1,9 @@
 """Closed-loop laps by any controller, scored and reported."""
 
 import logging
+import math
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,11 +13,17 @@ import numpy as np
 from iliar import files
 from iliar.analysis.clip import Clip
 from iliar.analysis.drive_log import DriveLog, DriveLogger
+from iliar.analysis.latency import Response, estimate_latency, verdict
 from iliar.analysis.scores import score_drives, summary_table
-from iliar.config.schemas import EvaluateConfig
+from iliar.config.schemas import EvaluateConfig, LapsConfig
+from iliar.control.base import Controller
+from iliar.control.turning import warn_if_too_tight
 from iliar.road.circuits import load_circuits
 from iliar.road.path import Road
-from iliar.sim.loop import drive
+from iliar.sim.base import Simulator
+from iliar.sim.loop import Step, drive
+from iliar.sim.sensors import PoseSensor
+from iliar.vehicle.messages import State
 from iliar.workflows.folders import output_folder
 from iliar.workflows.parallel import Report, run_jobs
 
@@ -22,61 +31,113 @@ from iliar.workflows.parallel import Report, run_jobs
 STALL_SHARE = 0.02
 STALL_S = 30.0
 CLIP_LEAD_S = 6.0
+RESULTS = ("metrics.json", "report.html")
+
+Laps = tuple[DriveLog, Clip]
 
 log = logging.getLogger(__name__)
 
 
 def evaluate(config: EvaluateConfig) -> dict[str, Any]:
-    roads = load_circuits(config.circuit)
+    roads = load_checked_circuits(config)
     config.build_controller(roads[0]).close()
-    out = output_folder(config, "results", "evaluate", "metrics.json", "report.html")
+    out = output_folder(config, "results", "evaluate", *RESULTS)
     metrics = drive_and_report(config, roads, out)
-    files.write_json(out / "metrics.json", metrics)
-    log.info(
-        "%s\nWrote %s and %s", summary_table(metrics), out / "metrics.json", out / "report.html"
-    )
+    write_metrics(config, metrics, out)
     return metrics
+
+
+def load_checked_circuits(config: LapsConfig) -> list[Road]:
+    roads = load_circuits(config.circuit)
+    for road in roads:
+        warn_if_too_tight(road, config.vehicle)
+    return roads
+
+
+def write_metrics(config: LapsConfig, metrics: dict[str, Any], out: Path) -> None:
+    files.write_json(out / "metrics.json", metrics)
+    written = " and ".join(str(out / name) for name in RESULTS[: 1 + config.report])
+    log.info("%s\nWrote %s", summary_table(metrics), written)
 
 
 def drive_and_report(config: EvaluateConfig, roads: list[Road], out: Path) -> dict[str, Any]:
     """Write `report.html` and the drives' logs, and return the scores."""
-    from iliar.analysis.drive_report import drive_report  # Matplotlib is slow to load
-
     total_m = round(sum(_goal_m(config, road) for road in roads))
     results = run_jobs(partial(drive_laps, config), roads, config.workers, "Driving", total_m, "m")
+    return report_laps(config, results, out)
+
+
+def report_laps(config: LapsConfig, results: Sequence[Laps], out: Path) -> dict[str, Any]:
     drives, clips = [result[0] for result in results], [result[1] for result in results]
+    for earlier in out.glob("drives/[0-9]*.npz"):
+        earlier.unlink()
+    digits = max(2, len(str(len(drives))))
     for number, drive_log in enumerate(drives, start=1):
-        drive_log.save(out / "drives" / f"{number:02d}.npz")
-    metrics = score_drives(drives)
-    files.write_text(out / "report.html", drive_report(metrics, drives, clips, config.resolved()))
+        drive_log.save(out / "drives" / f"{number:0{digits}d}.npz")
+    responses = [Response.of(drive_log) for drive_log in drives]
+    latency = estimate_latency(responses, config.vehicle, config.assumed_latency_s)
+    if latency and latency.configured_is_wrong:
+        log.warning("%s", verdict(latency))
+    metrics = score_drives(drives) | {"latency": latency and latency._asdict()}
+    if config.report:
+        from iliar.analysis.drive_report import drive_report  # Matplotlib is slow to load
+
+        page = drive_report(metrics, drives, clips, config.resolved())
+        files.write_text(out / "report.html", page)
+    else:
+        (out / "report.html").unlink(missing_ok=True)
     return metrics
 
 
-def drive_laps(config: EvaluateConfig, road: Road, report: Report) -> tuple[DriveLog, Clip]:
-    """From a standing start on the start line."""
-    goal_m, cruise_mps = _goal_m(config, road), config.driving.cruise_mps
+def drive_laps(config: LapsConfig, road: Road, report: Report) -> Laps:
+    """Unattended: it gives up if the car makes no headway."""
+    milestone_m = milestone_s = 0.0
+
+    def making_headway(step: Step, sim: Simulator) -> bool:
+        nonlocal milestone_m, milestone_s
+        progress_m = step.projection.progress_m
+        report(max(progress_m, 0.0))
+        if progress_m > milestone_m + STALL_SHARE * config.driving.cruise_mps * STALL_S:
+            milestone_m, milestone_s = progress_m, step.time_s
+        return step.time_s <= milestone_s + STALL_S
+
+    with closing(config.build_controller(road)) as controller:
+        drive_log, clip = run_laps(config, road, controller, making_headway)
+    if not drive_log.finished:
+        reached_m = drive_log["progress_m"][-1]
+        log.warning("The car made no headway on %s after %.0f m.", road.name, reached_m)
+    return drive_log, clip
+
+
+def run_laps(
+    config: LapsConfig,
+    road: Road,
+    controller: Controller,
+    carry_on: Callable[[Step, Simulator], bool],
+) -> Laps:
+    """From a standing start on the start line, until the laps are done or `carry_on` says no."""
+    goal_m = _goal_m(config, road)
     tightest_m = road.stations_m[
         np.abs(road.points.curvature_per_m[road.stations_m <= goal_m]).argmax()
     ]
+    film_from_m = tightest_m - CLIP_LEAD_S * config.driving.cruise_mps
     logger, clip = DriveLogger(road), Clip()
-    milestone_m = milestone_s = 0.0
-    controller = config.build_controller(road)
+    sensor = PoseSensor(config.sensors, config.seed)
     with config.build_sim(config.build_world(road, config.seed)) as sim:
-        for step in drive(sim, controller, start_m=0.0):
+        if config.start.offset_m or config.start.heading_deg:
+            line = road.sample(0.0)
+            heading_rad = float(line.heading_rad) + math.radians(config.start.heading_deg)
+            x_m, y_m = line.offset(config.start.offset_m).tolist()
+            sim.place(State(x_m, y_m, heading_rad))
+        for step in drive(sim, controller, start_m=0.0, sensor=sensor):
             logger.add(step)
             progress_m = step.projection.progress_m
-            report(progress_m)
-            if progress_m >= tightest_m - CLIP_LEAD_S * cruise_mps and clip.wants(step.time_s):
+            if config.report and progress_m >= film_from_m and clip.wants(step.time_s):
                 clip.add(step.time_s, sim.frames())
-            if progress_m > milestone_m + STALL_SHARE * cruise_mps * STALL_S:
-                milestone_m, milestone_s = progress_m, step.time_s
-            if progress_m >= goal_m or step.time_s > milestone_s + STALL_S:
+            if not carry_on(step, sim) or progress_m >= goal_m:
                 break
-    controller.close()
-    if progress_m < goal_m:
-        log.warning("The car made no headway on %s after %.0f m.", road.name, progress_m)
     return logger.finish(finished=progress_m >= goal_m), clip
 
 
-def _goal_m(config: EvaluateConfig, road: Road) -> float:
+def _goal_m(config: LapsConfig, road: Road) -> float:
     return road.length_m * (config.laps if road.closed else min(config.laps, 1))

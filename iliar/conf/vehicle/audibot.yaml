@@ -6,6 +6,8 @@ mass_kg: 1700.0
 steering_ratio: 17.3
 max_steering_rad: 10.05 # at the steering wheel
 max_steering_rate_radps: 13.963 # 800 degrees a second
+steering_time_constant_s: 0.0 # a first-order lag, after the latency
+max_yaw_rate_radps: null # only a differential drive has one
 drive_torque_nm: 4000.0
 drive_torque_drop_nm_per_mps: 40.1
 reverse_torque_drop_nm_per_mps: 250.0

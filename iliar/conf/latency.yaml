@@ -1,0 +1,16 @@
+defaults:
+  - base
+  - _self_
+
+source: ??? # a saved drive or its folder, a ROS bag, or a CSV file
+steering_topic: /audibot/steering_cmd # in a bag: Float64
+motion_topic: /audibot/twist # in a bag: Twist, TwistStamped or Odometry
+
+hydra:
+  help:
+    header: |
+      Measure a car's delay from a steering command to its turning.
+
+        iliar latency source=my_bag/
+        iliar latency source=log.csv vehicle=rover
+      A CSV file has the columns time_s, steering_rad, speed_mps and yaw_rate_radps.

@@ -1,0 +1,133 @@
+"""Drive live: the cameras in a window, the dashboard beside it, and a person who can take over."""
+
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from iliar.analysis.dashboard_process import DashboardProcess
+from iliar.config.schemas import TELEOP_TARGET, DriveConfig
+from iliar.control.base import Controller, Task
+from iliar.control.cockpit import Cockpit
+from iliar.control.mux import AUTOPILOT, HUMAN
+from iliar.control.takeover import Takeover
+from iliar.pacing import Pacer
+from iliar.recording.chunk import Sample
+from iliar.recording.sidecar import Origin
+from iliar.recording.stretches import StretchRecorder
+from iliar.road.path import Road
+from iliar.sim.base import Simulator
+from iliar.sim.loop import Step
+from iliar.vehicle.messages import DRIVE
+from iliar.window import require_screen
+from iliar.workflows import evaluate
+from iliar.workflows.folders import output_folder
+
+log = logging.getLogger(__name__)
+
+
+def drive(config: DriveConfig) -> None:
+    if config.replay is not None:
+        from iliar.workflows.replay import replay  # Matplotlib is slow to load
+
+        return replay(config.replay, config.vehicle, config.pace)
+    roads = evaluate.load_checked_circuits(config)
+    if machine := _build_machine(config, roads[0]):
+        machine.close()
+    require_screen()
+    out = output_folder(config, "results", "drive", *evaluate.RESULTS)
+    results = []
+    with _stop_requests() as stop, _recording(config) as recorder:
+        for road in roads:
+            results.append(_drive_road(config, road, recorder, stop))
+            if not results[-1][0].finished:
+                break
+    return evaluate.write_metrics(config, evaluate.report_laps(config, results, out), out)
+
+
+def _build_machine(config: DriveConfig, road: Road) -> Controller | None:
+    return None if config.controller.target == TELEOP_TARGET else config.build_controller(road)
+
+
+def _drive_road(
+    config: DriveConfig, road: Road, recorder: StretchRecorder | None, stop: threading.Event
+) -> evaluate.Laps:
+    task, pacer = Task(config.vehicle, config.driving, road), Pacer(config.pace)
+    machine = _build_machine(config, road)
+    origins = _origins(config, road, machine)
+    statuses = {
+        HUMAN: "you drive",
+        AUTOPILOT: f"{type(machine).__name__} drives; any key takes over",
+        None: "handing back" if machine else "hands off: braking",
+    }
+    with ExitStack() as stack:
+        dashboard = None
+        if config.dashboard:
+            dashboard = stack.enter_context(closing(DashboardProcess(config.vehicle, road)))
+            dashboard.wait_until_open()  # the window that opens last gets the keyboard
+        cockpit = stack.enter_context(closing(Cockpit(task, config.teleop)))
+        driver = stack.enter_context(closing(Takeover(task, config.mux, cockpit.command, machine)))
+
+        def carry_on(step: Step, sim: Simulator) -> bool:
+            telemetry, status = step.telemetry(), statuses[driver.source]
+            if dashboard:
+                dashboard.add(step.time_s, telemetry)
+            if recorder:
+                # A chunk has no gear, so reversing would read as driving forward.
+                origin = origins.get(driver.source) if step.sent.gear == DRIVE else None
+                if origin and not step.departed:
+                    recorder.add(origin, Sample(telemetry.measurements, sim.frames()), step.time_s)
+                else:
+                    recorder.pause()
+                status += f"    {recorder.frame_count} frames recorded"
+            pacer.wait_until(step.time_s)
+            cockpit.show(sim.frames(), step.state.speed_mps, status)
+            return not (cockpit.closed or stop.is_set())
+
+        return evaluate.run_laps(config, road, driver, carry_on)
+
+
+def _origins(
+    config: DriveConfig, road: Road, machine: Controller | None
+) -> dict[str | None, Origin]:
+    """Whose steering is worth learning from: a person's and an expert's, never a network's own."""
+    details = {"circuit": road.name, "config": config.resolved()}
+    taking_over = machine is not None
+    origins: dict[str | None, Origin] = {
+        HUMAN: Origin(source="teleop", deliberate_recoveries=taking_over, details=details)
+    }
+    if machine is not None and machine.uses_road:
+        origins[AUTOPILOT] = Origin(source="drive", details=details)
+    return origins
+
+
+@contextmanager
+def _recording(config: DriveConfig) -> Iterator[StretchRecorder | None]:
+    if not config.record:
+        yield None
+        return
+    folder = output_folder(
+        config.model_copy(update={"out": None}), str(config.record_root), "drive"
+    )
+    recorder = StretchRecorder(folder, config.recorder)
+    with closing(recorder):
+        yield recorder
+    if recorder.frame_count:
+        log.info("Recorded %d frames to %s", recorder.frame_count, recorder.folder)
+    else:
+        recorder.folder.rmdir()
+        log.warning("Nothing was recorded: only a person's or an expert's driving is.")
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C, a request to terminate or a closed terminal ends the drive with all of it kept."""
+    stop = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    earlier = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
