@@ -23,7 +23,7 @@ MAX_DECODING_THREADS = 8
 
 
 class Batch(NamedTuple):
-    images: torch.Tensor  # (batch, height, width, 3 × views) uint8
+    images: torch.Tensor  # (batch, 3 × views, height, width) uint8
     # (batch, 4): steering, speed, the speed to aim for (NaN if unknown), and 1, or 0 if broken
     labels: torch.Tensor
 
@@ -122,7 +122,7 @@ class DrivingData(pl.LightningDataModule):
         return self._batches(lambda: self.selection.validation)
 
     def load(self, rows: np.ndarray) -> Batch:
-        shape = (len(rows), self.spec.height_px, self.spec.width_px, 3 * self.spec.views)
+        shape = (len(rows), *self.spec.shape)
         images = torch.empty(shape, dtype=torch.uint8, pin_memory=self._on_gpu)
         self._store.load(rows, images.numpy())
         labels = np.c_[self._labels[rows], ~self._store.broken[rows]]

@@ -16,21 +16,21 @@ ROWS_PER_TASK = 64
 
 
 def stack_views(frames: Frames, spec: ModelSpec) -> np.ndarray:
-    """(height, width, 3 × views) uint8: what the exported graph makes of these frames itself."""
+    """(3 × views, height, width) uint8: what the exported graph makes of these frames itself."""
     full_px, small_px = spec.settings.size_px, spec.width_px
     views = jpeg.decode_views(frames, (full_px, full_px))
     small = [
         jpeg.resize(view, (small_px, small_px))
         for view in (views if spec.views == 3 else views[1:2])
     ]
-    return cv2.merge([view[-spec.height_px :] for view in small])
+    return np.stack([plane for view in small for plane in cv2.split(view[-spec.height_px :])])
 
 
 class ImageStore:
     def __init__(self, dataset: Dataset, spec: ModelSpec) -> None:
         self._dataset = dataset
         self._spec = spec
-        self._shape = (spec.height_px, spec.width_px, 3 * spec.views)
+        self._shape = spec.shape
         self._cache = np.empty((0, *self._shape), np.uint8)
         self._slot = np.full(len(dataset.table), -1)
         self.broken = np.zeros(len(dataset.table), bool)

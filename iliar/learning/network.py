@@ -40,6 +40,10 @@ class Network(nn.Module):
         if spec.settings.normalise:
             # Each view by its own mean and spread: dusk and fog then look much like day.
             views = functional.group_norm(views, spec.views, eps=VARIANCE_FLOOR)
+        if torch.is_autocast_enabled(views.device.type):
+            views = views.to(torch.get_autocast_dtype(views.device.type))
+        if not torch.compiler.is_exporting():
+            views = views.contiguous(memory_format=torch.channels_last)
         values = self.model(views).float()
         usual_mps = self.usual_mps
         steering_rad = values[:, 0]

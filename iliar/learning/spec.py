@@ -24,6 +24,10 @@ class ModelSpec(Settings):
         return self.width_px - round(self.settings.crop_top * self.width_px)
 
     @property
+    def shape(self) -> tuple[int, int, int]:
+        return 3 * self.views, self.height_px, self.width_px
+
+    @property
     def predicts_speed(self) -> bool:
         return self.settings.target_speed and self.usual_speed_mps is not None
 

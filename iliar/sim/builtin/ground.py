@@ -17,6 +17,7 @@ TILE_BITS = 5
 TILE = 1 << TILE_BITS
 EDGE, LATERAL, ALONG, SHADOW = range(4)
 REACH_CELLS = 9  # beyond the road's edge
+SHADOW_REACH_CELLS = 5
 
 
 class Ground(NamedTuple):
@@ -24,7 +25,7 @@ class Ground(NamedTuple):
     origin_y_m: float
     cell_m: float
     tile_at: np.ndarray  # (rows, columns): an index into `tiles`, or -1 far from the road
-    tiles: np.ndarray  # (N, TILE + 1, TILE + 1, 4); EDGE is negative on the road
+    tiles: np.ndarray  # (N, TILE + 1, TILE + 1, 4); EDGE and SHADOW are negative inside
 
 
 def map_ground(road: Road, shapes: np.ndarray, sun_rad: float) -> Ground:
@@ -42,12 +43,13 @@ def map_ground(road: Road, shapes: np.ndarray, sun_rad: float) -> Ground:
     tile_at = np.full((rows, columns), -1, np.int32)
     tiles = np.zeros((_number_tiles(line, tile_at), TILE + 1, TILE + 1, 4), np.float32)
     tiles[..., EDGE] = REACH_CELLS * cell_m
+    tiles[..., SHADOW] = SHADOW_REACH_CELLS * cell_m
     _paint_road(line, cell_m, tile_at, tiles, np.full(tiles.shape[:3], np.inf, np.float32))
 
     crowns = shapes[shapes[:, scenery.ROUND] == 1]
     sunward = 1.2 * crowns[:, scenery.Z, None] * (math.cos(sun_rad), math.sin(sun_rad))
     discs = np.c_[crowns[:, :2] + sunward - origin_m, 1.3 * crowns[:, scenery.HALF_WIDTH]] / cell_m
-    _paint_shadows(discs, tile_at, tiles)
+    _paint_shadows(discs, cell_m, tile_at, tiles)
     return Ground(float(origin_m[0]), float(origin_m[1]), cell_m, tile_at, tiles)
 
 
@@ -104,16 +106,18 @@ def _paint_road(
 
 
 @njit(cache=True)
-def _paint_shadows(discs: np.ndarray, tile_at: np.ndarray, tiles: np.ndarray) -> None:
+def _paint_shadows(
+    discs: np.ndarray, cell_m: float, tile_at: np.ndarray, tiles: np.ndarray
+) -> None:
     for index in range(len(discs)):
         x, y, radius = discs[index]
-        for row in _tile_range(y, radius + 1, tile_at.shape[0]):
-            for column in _tile_range(x, radius + 1, tile_at.shape[1]):
+        reach = radius + SHADOW_REACH_CELLS
+        for row in _tile_range(y, reach, tile_at.shape[0]):
+            for column in _tile_range(x, reach, tile_at.shape[1]):
                 tile = tile_at[row, column]
                 if tile < 0:
                     continue
-                for j in _node_range(y, radius + 1, row):
-                    for i in _node_range(x, radius + 1, column):
-                        inside = radius - math.hypot(column * TILE + i - x, row * TILE + j - y)
-                        depth = min(0.5 + inside / 2, 1.0)
-                        tiles[tile, j, i, SHADOW] = max(tiles[tile, j, i, SHADOW], depth)
+                for j in _node_range(y, reach, row):
+                    for i in _node_range(x, reach, column):
+                        outside = math.hypot(column * TILE + i - x, row * TILE + j - y) - radius
+                        tiles[tile, j, i, SHADOW] = min(tiles[tile, j, i, SHADOW], outside * cell_m)

@@ -151,40 +151,55 @@ def draw_ground(
         level = lines.grain_level[line]
         start, size = texture_starts[level], GRAIN_TEXELS >> level
         texels = ground.cell_m / (TEXEL_M * (1 << level))
-        plain_m = paint.shoulder_m + (across + along) * cell_m
-        shadow_sharpness = 1 + 2 / (1 + 2 * along)
+        grain[:] = 0
+        if level < GRAIN_LEVELS - 1:
+            texel_x, texel_y = first_x * texels + 2**22, first_y * texels + 2**22
+            for column in range(width):
+                x, y = texel_x + column * step_x * texels, texel_y + column * step_y * texels
+                grain[column] = _grain(texture, start, size, x, y)
 
-        for column in range(width):
+        blur_limit_m, per_width_m = (across + 2 * along) * cell_m, 1 / lines.pixel_width_m[line]
+        shadow_sharpness = (0.5 + 1 / (1 + 2 * along)) / cell_m
+        column = 0
+        while column < width:
             x, y = first_x + column * step_x, first_y + column * step_y
-            grain[column] = 0.0
-            if level < GRAIN_LEVELS - 1:
-                grain[column] = _grain(texture, start, size, x * texels + 2**22, y * texels + 2**22)
-            road[column], paved[column], marked[column], lit[column] = 0.0, 0.0, 0.0, 1.0
-            if not (0 <= x < tile_at.shape[1] * TILE and 0 <= y < tile_at.shape[0] * TILE):
-                continue
-            i, j = int(x), int(y)
-            tile = tile_at[j >> TILE_BITS, i >> TILE_BITS]
-            if tile < 0:
-                continue
-            node = (tile, j & (TILE - 1), i & (TILE - 1), x - i, y - j)
-            shade = _read(tiles, node, SHADOW)[0]
-            lit[column] = 1 - paint.shadow * _unit(0.5 + (shade - 0.5) * shadow_sharpness)
-            edge_m, east, north = _read(tiles, node, EDGE)
-            if edge_m > plain_m:
-                continue
-            # A pixel's patch is long in the direction of its own ray.
-            skew = (column - (width - 1) / 2) * skew_per_px
-            footprint = (step_x, step_y, along * (cos + skew * sin), along * (sin - skew * cos))
-            blur_m = _blur(east, north, footprint)
-            per_blur = 1 / blur_m
-            road[column] = _unit(0.5 - edge_m * per_blur)
-            paved[column] = _unit(0.5 + (paint.shoulder_m - edge_m) * per_blur)
-            marking = _band(edge_m + EDGE_LINE_INSET_M, paint.edge_line_m, per_blur)
-            if edge_m < -cell_m and abs(tiles[tile, node[1], node[2], LATERAL]) < 1.7 + blur_m:
-                marking += _centre_dash(
-                    tiles, node, footprint, cell_m, paint.centre_line_m, paint.dash_m
-                )
-            marked[column] = min(marking, 1.0)
+            i, j, tile = int(x), int(y), -1
+            if 0 <= x < tile_at.shape[1] * TILE and 0 <= y < tile_at.shape[0] * TILE:
+                tile = tile_at[j >> TILE_BITS, i >> TILE_BITS]
+            # `plain_m` becomes the distance to the nearest thing that looks different.
+            on_road, on_paving, marking, light, plain_m = 0.0, 0.0, 0.0, 1.0, cell_m
+            if tile >= 0:
+                node = (tile, j & (TILE - 1), i & (TILE - 1), x - i, y - j)
+                sunlit_m = _read(tiles, node, SHADOW)[0]
+                light -= paint.shadow * _unit(0.5 - sunlit_m * shadow_sharpness)
+                edge_m, east, north = _read(tiles, node, EDGE)
+                plain_m = edge_m - paint.shoulder_m
+                if plain_m < blur_limit_m:
+                    # A pixel's patch is long in the direction of its own ray.
+                    skew = (column - (width - 1) / 2) * skew_per_px
+                    footprint = (
+                        step_x,
+                        step_y,
+                        along * (cos + skew * sin),
+                        along * (sin - skew * cos),
+                    )
+                    per_blur = 1 / _blur(east, north, footprint)
+                    on_road = _unit(0.5 - edge_m * per_blur)
+                    on_paving = _unit(0.5 - plain_m * per_blur)
+                    marking = _band(edge_m + EDGE_LINE_INSET_M, paint.edge_line_m, per_blur)
+                    if edge_m < -cell_m:
+                        off_line_m = abs(_read(tiles, node, LATERAL)[0]) - paint.centre_line_m
+                        plain_m = min(off_line_m, -edge_m - EDGE_LINE_INSET_M - paint.edge_line_m)
+                        if off_line_m < blur_limit_m:
+                            marking += _centre_dash(
+                                tiles, node, footprint, cell_m, paint.centre_line_m, paint.dash_m
+                            )
+                plain_m = min(plain_m, abs(sunlit_m) - 0.5 / shadow_sharpness)
+            same = 1 + int(max(0.0, 0.9 * plain_m - blur_limit_m / 2) * per_width_m)
+            for each in range(column, min(column + same, width)):
+                road[each], paved[each] = on_road, on_paving
+                marked[each], lit[each] = min(marking, 1.0), light
+            column += same
 
         weight = np.float32(lines.weight[line])
         clear = np.float32(math.exp(-3 * lines.ahead_m[line] / paint.visibility_m))
