@@ -6,9 +6,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from iliar.camera.rig import Rig
 from iliar.settings import Fraction, NonNegative, Positive, Settings
 
 Colour = tuple[Fraction, Fraction, Fraction]
+MOUNT_PITCH_ERROR_DEG = 2.0
+MOUNT_YAW_ERROR_DEG = 1.0
+MOUNT_HEIGHT_ERROR_SHARE = 0.03
 
 
 class Scene(Settings):
@@ -73,3 +77,14 @@ def vary(scene: Scene, variety: float, seed: int) -> Scene:
     return Scene(
         **{key: (given[key] + variety * (drawn[key] - given[key])).tolist() for key in drawn}
     )
+
+
+def vary_mount(rig: Rig, variety: float, rng: np.random.Generator) -> Rig:
+    """The cameras as another person might have bolted them on."""
+    pitch, yaw, height = (variety * rng.uniform(-1, 1, 3)).tolist()
+    errors = {
+        "pitch_down_deg": rig.pitch_down_deg + pitch * MOUNT_PITCH_ERROR_DEG,
+        "side_yaw_deg": rig.side_yaw_deg + yaw * MOUNT_YAW_ERROR_DEG,
+        "height_m": rig.height_m * (1 + height * MOUNT_HEIGHT_ERROR_SHARE),
+    }
+    return rig.model_copy(update=errors)

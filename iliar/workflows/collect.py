@@ -2,14 +2,18 @@
 
 import logging
 import shutil
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from iliar.component import Component
 from iliar.config.schemas import CollectConfig
+from iliar.control.base import Task
 from iliar.control.speed import SpeedProfile
+from iliar.control.turning import warn_if_too_tight
 from iliar.recording.chunk import Sample
 from iliar.recording.recorder import Recorder
 from iliar.recording.sidecar import Origin
@@ -18,6 +22,8 @@ from iliar.road.generator import generate_road
 from iliar.road.path import Road
 from iliar.sim.loop import drive
 from iliar.sim.noise import SteeringNoise
+from iliar.sim.scene import vary_mount
+from iliar.vehicle.messages import DRIVE
 from iliar.workflows.folders import output_folder
 from iliar.workflows.parallel import Report, run_jobs
 
@@ -38,16 +44,17 @@ class Episode:
     start_share: float | None  # of the way round; None draws it
 
 
-def collect(config: CollectConfig) -> Path:
+def collect(config: CollectConfig, student: Component | None = None) -> Path:
+    """With a `student`, it drives, and the expert only says what it would have done."""
     episodes = plan_episodes(config)
     # Whatever is wrong with the controller should show before anything is replaced.
     config.build_controller(episodes[0].road or generate_road(FIRST_TRAINING_SEED)).close()
     out = output_folder(config, "data", "collect", f"{EPISODES}/*.bin")
     for earlier in out.glob(EPISODES):
         shutil.rmtree(earlier)
-    work = partial(record_episode, config, out)
+    work = partial(record_episode, config, student, out)
     departures = run_jobs(work, episodes, config.workers, "Collecting", config.frames, "frame")
-    if sum(departures):
+    if sum(departures) and student is None:
         log.warning("The car left the road %d times; `iliar audit` shows where.", sum(departures))
     log.info("Wrote %d frames in %d recordings to %s", config.frames, len(episodes), out)
     return out
@@ -60,6 +67,8 @@ def plan_episodes(config: CollectConfig) -> list[Episode]:
         roads = [*load_circuits(config.circuit)]
     episodes: list[Episode] = []
     for index, road in enumerate(roads):
+        if road is not None:
+            warn_if_too_tight(road, config.vehicle)
         frames = len(range(index, config.frames, len(roads)))
         for first in range(0, frames, config.episode_frames):
             count = min(config.episode_frames, frames - first)
@@ -67,34 +76,45 @@ def plan_episodes(config: CollectConfig) -> list[Episode]:
     return episodes
 
 
-def record_episode(config: CollectConfig, out: Path, episode: Episode, report: Report) -> int:
+def record_episode(
+    config: CollectConfig, student: Component | None, out: Path, episode: Episode, report: Report
+) -> int:
     """Returns the number of departures."""
     rng = np.random.default_rng([config.seed, episode.number])
     road_seed, look_seed, noise_seed = rng.integers(2**31, size=3).tolist()
     road = episode.road or generate_road(FIRST_TRAINING_SEED + road_seed)
     start_m = road.length_m * (rng.random() if episode.start_share is None else episode.start_share)
     world = config.build_world(road, look_seed)
+    world = replace(world, rig=vary_mount(world.rig, config.variety, rng))
     profile = SpeedProfile(road, config.driving)
-    controller = config.build_controller(road)
+    expert = config.build_controller(road)
+    driver, teacher = expert, None
+    if student is not None:
+        driver, teacher = student.build(Task(config.vehicle, config.driving)), expert
     noise = SteeringNoise(config.noise, config.vehicle, config.driving.period_s, noise_seed)
     origin = Origin(
         source="collect",
-        deliberate_recoveries=config.noise.lateral_mps2 > 0,
+        deliberate_recoveries=config.noise.lateral_mps2 > 0 or student is not None,
         details={"circuit": road.name, "start_m": start_m, "config": config.resolved()},
     )
     name = EPISODES.replace("*", f"{episode.number:04d}")
     departures = 0
-    with config.build_sim(world) as sim, Recorder(out, name, config.recorder, origin) as recorder:
+    with (
+        closing(expert),
+        config.build_sim(world) as sim,
+        Recorder(out, name, config.recorder, origin) as recorder,
+    ):
         while recorder.frame_count < episode.frames:
             sim.place(world.on_centre_line(start_m, float(profile.at(start_m))))
-            controller.reset()
-            for step in drive(sim, controller, disturb=noise, start_m=start_m):
+            expert.reset()
+            for step in drive(sim, driver, teacher=teacher, disturb=noise, start_m=start_m):
                 departures += step.departed
-                recorder.add(Sample(step.telemetry().measurements, sim.frames()), step.time_s)
+                # A teacher that would back up gives steering that is wrong for going forward.
+                if teacher is None or step.label.command.gear == DRIVE:
+                    recorder.add(Sample(step.telemetry().measurements, sim.frames()), step.time_s)
                 report(recorder.frame_count)
                 at_the_end = not road.closed and step.projection.progress_m >= road.length_m
                 if at_the_end or recorder.frame_count == episode.frames:
                     break
             start_m = 0.0
-    controller.close()
     return departures
