@@ -33,6 +33,10 @@ class Simulator(ABC):
     def __init__(self, world: World) -> None:
         self.world = world
 
+    @classmethod  # noqa: B027 - most simulators can always run
+    def check(cls, vehicle: Vehicle, scene: Scene) -> None:
+        """Raise a `UserError` if it cannot do what is asked. Commands ask before they write."""
+
     @property
     @abstractmethod
     def time_s(self) -> float: ...

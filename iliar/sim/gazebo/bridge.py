@@ -4,6 +4,7 @@ This script runs under Gazebo's own Python, so it imports nothing from iliar. Re
 are JSON on a socket; `Server` is the other end.
 """
 
+import itertools
 import json
 import math
 import os
@@ -20,7 +21,10 @@ import gz.common
 from gz.math import Pose3d, Vector2d, Vector3d
 from gz.msgs.boolean_pb2 import Boolean
 from gz.msgs.cameratrack_pb2 import CameraTrack
+from gz.msgs.double_pb2 import Double
 from gz.msgs.image_pb2 import Image
+from gz.msgs.parameter_error_pb2 import ParameterError
+from gz.msgs.parameter_pb2 import Parameter
 from gz.msgs.world_control_pb2 import WorldControl
 from gz.sim import Joint, Link, Model, TestFixture, World, world_entity
 from gz.transport import Node
@@ -32,6 +36,7 @@ MAX_SLIP_SHARE = 0.1
 MAX_SLIP_RADPS = 1.0
 WARM_UP_PICTURES = 3
 FOLLOW_GAIN = 0.5
+TIMEOUT_MS = 10_000
 
 
 class Car:
@@ -58,7 +63,8 @@ class Car:
 
     def place(self, state: list[float]) -> Iterations:
         ecm, (x_m, y_m, heading_rad, speed_mps, lateral_mps, yaw_radps) = self._ecm, state
-        # While paused, Gazebo does not report a move to where the last pause saw the car.
+        # First above the spot: velocities are given in the car's frame, which has to turn before
+        # them, and a paused Gazebo does not report a move to where the last pause saw the car.
         self._model.set_world_pose_cmd(ecm, Pose3d(x_m, y_m, 1, 0, 0, heading_rad))
         yield
         self._model.set_world_pose_cmd(ecm, Pose3d(x_m, y_m, 0, 0, 0, heading_rad))
@@ -68,8 +74,6 @@ class Car:
         for joint, _, left_m in self._axles:
             joint.reset_position(ecm, [0.0])
             joint.reset_velocity(ecm, [(speed_mps - yaw_radps * left_m) / self._radius_m])
-        yield
-        # Velocities are given in the car's frame, so the new pose has to be in force first.
         self._body.set_linear_velocity(ecm, Vector3d(speed_mps, lateral_mps, 0))
         self._body.set_angular_velocity(ecm, Vector3d(0, 0, yaw_radps))
         yield
@@ -137,6 +141,18 @@ class Cameras:
         return b"".join(images.get() for images in self._images)
 
 
+def set_friction(node: Any, world: str, car: str, wheels: list[str], friction: float) -> None:
+    """The tyre system overrides the friction in the SDF with parameters of its own."""
+    for wheel, direction in itertools.product(wheels, ("primary", "secondary")):
+        name = f"WheelSlip.{world}.{car}.{wheel}.friction_coefficient_{direction}"
+        parameter = Parameter(name=name)
+        parameter.value.Pack(Double(data=friction), "gz_msgs")
+        service = f"/world/{world}/set_parameter"
+        answered, error = node.request(service, parameter, Parameter, ParameterError, TIMEOUT_MS)
+        if not answered or error.data != ParameterError.SUCCESS:
+            raise RuntimeError(f"cannot set {name}")
+
+
 def follow_in_window(node: Any) -> None:
     """The SDF names what the window's camera follows, but only a message starts it."""
     track = node.advertise("/gui/track", CameraTrack)
@@ -170,12 +186,14 @@ def serve(connection: Connection, node: Any, ecm: Any) -> Iterations:
         nonlocal paused
         if paused != wanted:
             service = f"/world/{setup['world']}/control"
-            node.request(service, WorldControl(pause=wanted), WorldControl, Boolean, 10_000)
+            node.request(service, WorldControl(pause=wanted), WorldControl, Boolean, TIMEOUT_MS)
             paused = wanted
 
     car = cameras = None
     if setup["car"]:
         car = Car(ecm, setup["car"], setup["wheel_radius_m"], setup["wheels"])
+        wheels = [name for name, *_ in setup["wheels"]]
+        set_friction(node, setup["world"], setup["car"], wheels, setup["friction"])
         cameras = Cameras(node, setup["car"], setup["cameras"])
         yield
         pause(True)

@@ -10,18 +10,16 @@ import numpy as np
 
 from iliar.camera.rig import Frames, Rig
 from iliar.errors import UserError
-from iliar.sim.gazebo.sdf import words
+from iliar.sim.gazebo.sdf import CAR_NAME, words
 from iliar.vehicle.messages import State
 from iliar.vehicle.parameters import GRAVITY_MPS2, Vehicle
 
-NAME = "car"
 WHEEL_MASS_SHARE = 0.005
 KNUCKLE_MASS_SHARE = 0.005
 VIEW_RANGE_M = 300.0
 # Softer front tyres make the car understeer, as road cars do.
 FRONT_COMPLIANCE = 1.1
 UNSEEN_BY_CAMERAS = 0x8  # a visibility flag
-MAX_PICTURE_PX = 8192
 # The middle and size of each box, in wheelbases, tracks and wheel radii, and its colour.
 BODYWORK = {
     "body": ((0.5, 0, 1.7), (1.55, 0.9, 1.8), "0.1 0.25 0.7"),
@@ -48,8 +46,17 @@ def wheels(vehicle: Vehicle) -> list[Wheel]:
     ]
 
 
+def check(vehicle: Vehicle) -> None:
+    if vehicle.max_yaw_rate_radps is not None:
+        raise UserError("Gazebo's car steers, and is no differential drive; use sim=builtin.")
+    if vehicle.min_turn_radius_m <= vehicle.track_m / 2:
+        raise UserError(
+            "Gazebo's car cannot turn about a point between its wheels; "
+            "lower vehicle.max_steering_rad, or use sim=builtin."
+        )
+
+
 def car_model(vehicle: Vehicle, rig: Rig, start: State) -> str:
-    _check(vehicle, rig)
     length_m, width_m, radius_m = vehicle.wheelbase_m, vehicle.track_m, vehicle.wheel_radius_m
     body_kg = vehicle.mass_kg * (1 - 4 * WHEEL_MASS_SHARE - 2 * KNUCKLE_MASS_SHARE)
     # The inertia is that of half the mass on each axle, and the body is too low to tip over.
@@ -58,7 +65,7 @@ def car_model(vehicle: Vehicle, rig: Rig, start: State) -> str:
     roll_kgm2, yaw_kgm2 = body_kg * width_m**2 / 12, body_kg * length_m**2 / 4
     cameras = zip(Frames._fields, rig.yaws_rad, strict=True)
     return f"""
-    <model name="{NAME}" canonical_link="base_footprint">
+    <model name="{CAR_NAME}" canonical_link="base_footprint">
       <pose>{start.x_m} {start.y_m} 0 0 0 {start.heading_rad}</pose>
       <link name="base_footprint">
         {_inertial(body_kg, (roll_kgm2, yaw_kgm2, yaw_kgm2), middle_m, min(radius_m, width_m / 4))}
@@ -70,19 +77,6 @@ def car_model(vehicle: Vehicle, rig: Rig, start: State) -> str:
         {"".join(_tyre(wheel, vehicle) for wheel in wheels(vehicle))}
       </plugin>
     </model>"""
-
-
-def _check(vehicle: Vehicle, rig: Rig) -> None:
-    if vehicle.min_turn_radius_m <= vehicle.track_m / 2:
-        raise UserError(
-            "Gazebo's car cannot turn about a point between its wheels; "
-            "lower vehicle.max_steering_rad, or use sim=builtin."
-        )
-    if max(rig.width_px, rig.height_px) > MAX_PICTURE_PX:
-        raise UserError(
-            f"Gazebo renders at most {MAX_PICTURE_PX} pixels a side; "
-            "lower sim.supersampling or the camera's size."
-        )
 
 
 def _wheel(wheel: Wheel, vehicle: Vehicle) -> str:
@@ -106,9 +100,7 @@ def _wheel(wheel: Wheel, vehicle: Vehicle) -> str:
       {_inertial(wheel_kg, moments_kgm2)}
       <collision name="tyre">
         <geometry><sphere><radius>{radius_m}</radius></sphere></geometry>
-        <surface><friction><ode>
-          <mu>{vehicle.friction}</mu><mu2>{vehicle.friction}</mu2><fdir1>0 0 1</fdir1>
-        </ode></friction></surface>
+        <surface><friction><ode><fdir1>0 0 1</fdir1></ode></friction></surface>
       </collision>
       {_visual("tyre", "0 0 0", tyre, "0.05 0.05 0.05")}
     </link>
@@ -132,10 +124,10 @@ def _camera(name: str, yaw_rad: float, rig: Rig) -> str:
     return f"""
     <sensor name="{name}" type="camera">
       <pose>{rig.forward_m} 0 {rig.height_m} 0 {pitch_rad} {yaw_rad}</pose>
-      <topic>/{NAME}/{name}/image</topic>
+      <topic>/{CAR_NAME}/{name}/image</topic>
       <camera>
         <triggered>true</triggered>
-        <trigger_topic>/{NAME}/trigger</trigger_topic>
+        <trigger_topic>/{CAR_NAME}/trigger</trigger_topic>
         <horizontal_fov>{math.radians(rig.field_of_view_deg)}</horizontal_fov>
         <image>
           <width>{rig.width_px}</width><height>{rig.height_px}</height>

@@ -24,7 +24,8 @@ class Surface(NamedTuple):
 
 def road_surfaces(road: Road, scene: Scene, layer_m: float) -> list[Surface]:
     """The markings lie at height 0, and each further surface `layer_m` below the last."""
-    at = road.sample(_stations_m(road))
+    stations_m = _stations_m(road)
+    at = road.sample(stations_m)
     left_m, right_m = at.left_width_m, -at.right_width_m
     surfaces = [Surface(_lift(_strip(at, left_m, right_m), -layer_m), "asphalt")]
     if scene.shoulder_m > 0:
@@ -32,11 +33,8 @@ def road_surfaces(road: Road, scene: Scene, layer_m: float) -> list[Surface]:
         sides += [_strip(at, right_m, right_m - scene.shoulder_m)]
         surfaces.append(Surface(_lift(np.vstack(sides), -2 * layer_m), "shoulder"))
     if scene.edge_line_m > 0:
-        for middle_m in (left_m - EDGE_LINE_INSET_M, right_m + EDGE_LINE_INSET_M):
-            line = _strip(at, middle_m + scene.edge_line_m / 2, middle_m - scene.edge_line_m / 2)
-            # An edge line stops where another stretch of the road crosses it.
-            at_an_edge = _depth_in_road_m(road, line.mean(axis=1)) < 2 * EDGE_LINE_INSET_M
-            surfaces.append(Surface(_lift(line[at_an_edge], 0.0), "marking"))
+        lines = [_edge_line(road, stations_m, side, scene.edge_line_m) for side in (1, -1)]
+        surfaces.append(Surface(_lift(np.vstack(lines), 0.0), "marking"))
     if scene.centre_line_m > 0:
         middles_m = np.arange(scene.dash_m, road.length_m, 2 * scene.dash_m)
         dashes = road.sample(np.linspace(-0.5, 0.5, 3)[:, None] * scene.dash_m + middles_m)
@@ -67,6 +65,18 @@ def scenery_surfaces(shapes: np.ndarray) -> list[Surface]:
     return surfaces
 
 
+def shadow_triangles_m(shapes: np.ndarray, sunlight: np.ndarray, height_m: float) -> np.ndarray:
+    """A disc where each crown shades the ground. The renderer's own shadows are too slow."""
+    crowns = shapes[shapes[:, scenery.ROUND] == 1]
+    turns_rad = np.arange(8) * math.tau / 8
+    rim = np.c_[np.cos(turns_rad), np.sin(turns_rad), np.zeros(8)]
+    disc = rim[[(0, corner, corner + 1) for corner in range(1, 7)]]
+    middles_m = crowns[:, [scenery.X, scenery.Y, scenery.Z]]
+    middles_m = middles_m + sunlight * (height_m - middles_m[:, 2:]) / sunlight[2]
+    radii_m = 1.3 * crowns[:, scenery.HALF_WIDTH, None, None, None]
+    return (middles_m[:, None, None] + radii_m * disc).reshape(-1, 3, 3)
+
+
 def normals(triangles_m: np.ndarray) -> np.ndarray:
     first, second, third = triangles_m.transpose(1, 0, 2)
     across = np.cross(second - first, third - first)
@@ -84,6 +94,21 @@ def _stations_m(road: Road) -> np.ndarray:
     return np.interp(
         np.linspace(count[0], count[-1], math.ceil(count[-1]) + 1), count, road.stations_m
     )
+
+
+def _edge_line(road: Road, stations_m: np.ndarray, side: int, width_m: float) -> np.ndarray:
+    """It stops where another stretch of the road crosses it."""
+
+    def middle_m(at: RoadPoints) -> np.ndarray:
+        return side * ((at.left_width_m if side > 0 else at.right_width_m) - EDGE_LINE_INSET_M)
+
+    def crossed(at: RoadPoints) -> np.ndarray:
+        return _depth_in_road_m(road, at.offset(middle_m(at))) > 1.5 * EDGE_LINE_INSET_M
+
+    stations_m = np.union1d(stations_m, road.stations_m[1:][np.diff(crossed(road.points))])
+    at = road.sample(stations_m)
+    line = _strip(at, middle_m(at) + width_m / 2, middle_m(at) - width_m / 2)
+    return line[np.repeat(~crossed(road.sample((stations_m[1:] + stations_m[:-1]) / 2)), 2)]
 
 
 def _strip(at: RoadPoints, left_m: np.ndarray | float, right_m: np.ndarray | float) -> np.ndarray:

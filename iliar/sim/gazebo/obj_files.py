@@ -41,18 +41,25 @@ def write_meshes(
         else:
             row, column = np.divmod([palette[tuple(colour)] for colour in paint.tolist()], side)
             material, uv = PALETTE, np.repeat((np.c_[column, row][:, None] + 0.5) / side, 3, axis=1)
-        # Normals that lean upwards stand in for light from the sky: no side is left black.
-        lit = normals(triangles_m) + np.array([0, 0, SKY_LIGHT])
-        lit /= np.linalg.norm(lit, axis=1, keepdims=True)
-        corners = np.dstack([triangles_m, uv, np.repeat(lit[:, None], 3, axis=1)])
+        corners = _corners(triangles_m, uv)
         cells = (triangles_m[..., :2].mean(axis=1) // tile_m).astype(int)
         for cell in np.unique(cells, axis=0):
             name = "verge" if material == "verge" else f"tile_{cell[0]}_{cell[1]}"
-            in_cell = corners[(cells == cell).all(axis=1)].reshape(-1, 8)
+            in_cell = corners[(cells == cell).all(axis=1)]
             tiles.setdefault(name, {}).setdefault(material, []).append(in_cell)
     for name, parts in tiles.items():
-        (folder / f"{name}.obj").write_text(_obj(parts))
+        _write_obj(folder / f"{name}.obj", parts)
     return [folder / f"{name}.obj" for name in tiles]
+
+
+def write_plain_mesh(path: Path, triangles_m: np.ndarray) -> None:
+    """One more in a folder of `write_meshes`. The SDF replaces its material."""
+    _write_obj(path, {PALETTE: [_corners(triangles_m, triangles_m[..., :2])]})
+
+
+def _write_obj(path: Path, parts: dict[str, list[np.ndarray]]) -> None:
+    groups = (f"o {name}\nusemtl {name}\n{_faces(np.vstack(parts[name]))}" for name in parts)
+    path.write_text("".join(["mtllib paint.mtl\n", *groups]))
 
 
 def _grained(scene: Scene, seed: int) -> dict[str, np.ndarray]:
@@ -62,13 +69,15 @@ def _grained(scene: Scene, seed: int) -> dict[str, np.ndarray]:
     return {name: getattr(scene, name) * (1 + share * noise) for name, share in GRAIN.items()}
 
 
-def _obj(parts: dict[str, list[np.ndarray]]) -> str:
-    """Each row of a part is a corner of a triangle: position, place in the texture, normal."""
+def _corners(triangles_m: np.ndarray, uv: np.ndarray) -> np.ndarray:
+    """(N, 3, 8): the position, place in the texture and normal of each corner."""
+    # Normals that lean upwards stand in for light from the sky: no side is left black.
+    lit = normals(triangles_m) + np.array([0, 0, SKY_LIGHT])
+    lit /= np.linalg.norm(lit, axis=1, keepdims=True)
+    return np.dstack([triangles_m, uv, np.repeat(lit[:, None], 3, axis=1)])
+
+
+def _faces(corners: np.ndarray) -> str:
     corner = "v %.4f %.4f %.4f\nvt %.5f %.5f\nvn %.3f %.3f %.3f\n"
     face = corner * 3 + "f -3/-3/-3 -2/-2/-2 -1/-1/-1\n"
-    text = "mtllib paint.mtl\n"
-    for material, pieces in parts.items():
-        rows = np.vstack(pieces)
-        text += f"o {material}\nusemtl {material}\n"
-        text += face * (len(rows) // 3) % tuple(rows.ravel().tolist())
-    return text
+    return face * len(corners) % tuple(corners.ravel().tolist())

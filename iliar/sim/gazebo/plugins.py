@@ -1,7 +1,6 @@
 """The parts of a world's SDF that say how to run it: the server's systems, and the window."""
 
-from iliar.sim.gazebo import car
-from iliar.sim.gazebo.sdf import words
+from iliar.sim.gazebo.sdf import CAR_NAME, words
 from iliar.vehicle.messages import State
 from iliar.vehicle.parameters import Vehicle
 
@@ -33,7 +32,7 @@ def window(vehicle: Vehicle, start: State, follow_car: bool) -> str:
     behind_m, above_m = 3 * vehicle.wheelbase_m, 1.3 * vehicle.wheelbase_m
     pose = (*start.ahead(-behind_m), above_m, 0, 0.2, start.heading_rad)
     following = f"""
-    <follow_target>{car.NAME}</follow_target>
+    <follow_target>{CAR_NAME}</follow_target>
     <follow_offset>{-behind_m} 0 {above_m}</follow_offset>"""
     return f"""
     <gui>

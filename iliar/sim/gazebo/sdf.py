@@ -1,6 +1,9 @@
-"""How SDF writes numbers."""
+"""The names in our SDF, and its numbers."""
 
 from collections.abc import Iterable
+
+WORLD_NAME = "circuit"  # and that of the model that holds the road and scenery
+CAR_NAME = "car"
 
 
 def words(numbers: Iterable[float]) -> str:

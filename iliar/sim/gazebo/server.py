@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import uuid
+from collections.abc import Callable
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ HERE = Path(__file__).resolve().parent
 LOCATION_VARIABLE = "ILIAR_GAZEBO"
 DEFAULT_LOCATION = HERE.parents[2] / ".venv-gazebo"
 GUI_PROGRAM = "libexec/gz/sim*/gz-sim-gui-client"
+WORLD_FILE = "world.sdf"
 REPLY_TIMEOUT_S = 300.0
 
 
@@ -30,29 +33,38 @@ def find_gazebo() -> Path:
 
 
 class Server:
-    """Runs `world_path`, and removes the folder of that file when it stops."""
+    """Runs the world that `write_world` puts at the path given, in a folder of its own."""
 
-    def __init__(self, prefix: Path, world_path: Path, partition: str | None, gui: bool) -> None:
-        folder, python = world_path.parent, [str(prefix / "bin/python"), "-I"]
+    def __init__(
+        self, write_world: Callable[[Path], None], partition: str | None, gui: bool
+    ) -> None:
+        prefix = find_gazebo()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the server
         self._connection, far_end = Pipe()
-        descriptor = far_end.fileno()
+        folder = Path(tempfile.mkdtemp(prefix="iliar-gazebo-"))
+        python, descriptor = [str(prefix / "bin/python"), "-I"], str(far_end.fileno())
+        server = [*python, str(HERE / "bridge.py"), descriptor, str(folder / WORLD_FILE)]
         # With no display, the cameras render through EGL and need no window system.
-        server = [*python, str(HERE / "bridge.py"), str(descriptor), str(world_path)]
         commands: list[tuple[list[str], dict[str, str]]] = [(server, {"DISPLAY": ""})]
         if gui:
             commands.append(([str(next(prefix.glob(GUI_PROGRAM)))], {}))
-        with far_end:
+        try:
+            write_world(folder / WORLD_FILE)
             self._guard = subprocess.Popen(
-                [*python, "-S", HERE / "guard.py", folder, str(descriptor), json.dumps(commands)],
+                [*python, "-S", HERE / "guard.py", folder, descriptor, json.dumps(commands)],
                 stdin=subprocess.PIPE,
                 stdout=self._log,
                 stderr=self._log,
-                pass_fds=[descriptor],
+                pass_fds=[far_end.fileno()],
                 env=_environment(prefix, folder, partition),
                 cwd=folder,
                 start_new_session=True,  # Ctrl-C is for the parent, which then stops the guard
             )
+        except BaseException:
+            shutil.rmtree(folder)
+            raise
+        finally:
+            far_end.close()
 
     def ask(self, request: Any) -> bytes:
         try:

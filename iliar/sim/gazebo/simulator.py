@@ -2,27 +2,29 @@
 
 import json
 import os
-import shutil
-import tempfile
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from iliar.camera import jpeg
-from iliar.camera.rig import Frames
+from iliar.camera.rig import Frames, Rig
 from iliar.errors import UserError
 from iliar.road.path import wrap_angle
 from iliar.sim.base import Simulator, World
 from iliar.sim.gazebo import car, plugins
-from iliar.sim.gazebo import world as sdf_world
+from iliar.sim.gazebo.sdf import CAR_NAME, WORLD_NAME
 from iliar.sim.gazebo.server import Server, find_gazebo
+from iliar.sim.gazebo.world import origin_m, write_world
+from iliar.sim.scene import Scene
 from iliar.vehicle.actuators import Actuators
 from iliar.vehicle.messages import Command, State
+from iliar.vehicle.parameters import Vehicle
 
 # Torques follow the speed, which is read again after this long at most.
 LONGEST_REQUEST_S = 0.05
+MAX_PICTURE_PX = 8192
 
 
 class GazeboSimulator(Simulator):
@@ -37,48 +39,40 @@ class GazeboSimulator(Simulator):
         partition: Annotated[str, Field(pattern=r"^[\w-]{1,64}$")] | None,
     ) -> None:
         super().__init__(world)
-        prefix = find_gazebo()
+        car.check(world.vehicle)
         if gui and not os.environ.get("DISPLAY"):
             raise UserError("Gazebo's window needs a display; set DISPLAY, or sim.gui=false.")
         self._step_s, self._has_car = step_s, spawn_car
         self._time_s, self._steps = 0.0, 0
         self._frames: Frames | None = None
         self._wheels = car.wheels(world.vehicle)
-        # In software, a larger picture scaled down costs a third of what multisampling does.
-        size = {key: supersampling * getattr(world.rig, key) for key in ("width_px", "height_px")}
-        self._fine_rig = world.rig.model_copy(update=size)
-        start = world.on_centre_line(0.0)
-        self._origin_m = sdf_world.origin_m(world.road)
-        shared = gui or partition is not None
-        extras = [plugins.systems(step_s, shared)]
+        self._fine_rig = _enlarged(world.rig, supersampling)
+        self._origin_m = origin_m(world.road)
+
+        start = _moved(world.on_centre_line(0.0), -self._origin_m)
+        extras = [plugins.systems(step_s, shared=gui or partition is not None)]
         if spawn_car:
-            model = car.car_model(world.vehicle, self._fine_rig, _moved(start, -self._origin_m))
-            extras.append(model)
+            extras.append(car.car_model(world.vehicle, self._fine_rig, start))
         if gui:
-            extras.append(plugins.window(world.vehicle, _moved(start, -self._origin_m), spawn_car))
-        path = Path(tempfile.mkdtemp(prefix="iliar-gazebo-"), "world.sdf")
+            extras.append(plugins.window(world.vehicle, start, follow_car=spawn_car))
+        self._server = Server(partial(write_world, world, extras=extras), partition, gui)
         try:
-            sdf_world.write_world(world, path, extras)
-            self._server = Server(prefix, path, partition, gui)
-        except BaseException:
-            shutil.rmtree(path.parent)
-            raise
-        try:
-            self._server.ask(
-                {
-                    "world": sdf_world.NAME,
-                    "step_s": step_s,
-                    "car": car.NAME if spawn_car else None,
-                    "wheel_radius_m": world.vehicle.wheel_radius_m,
-                    "wheels": self._wheels,
-                    "cameras": Frames._fields,
-                }
-            )
+            self._server.ask(self._setup())
             if spawn_car:
-                self.place(start)
+                self.place(world.on_centre_line(0.0))
         except BaseException:
             self.close()
             raise
+
+    @classmethod
+    def check(cls, vehicle: Vehicle, scene: Scene) -> None:
+        car.check(vehicle)
+        if scene.visibility_m < car.VIEW_RANGE_M:
+            raise UserError(
+                f"Gazebo draws no fog; raise scene.visibility_m to {car.VIEW_RANGE_M:g} or more, "
+                "or use sim=builtin."
+            )
+        find_gazebo()
 
     @property
     def time_s(self) -> float:
@@ -122,6 +116,17 @@ class GazeboSimulator(Simulator):
     def close(self) -> None:
         self._server.stop()
 
+    def _setup(self) -> dict[str, object]:
+        return {
+            "world": WORLD_NAME,
+            "step_s": self._step_s,
+            "car": CAR_NAME if self._has_car else None,
+            "wheel_radius_m": self.world.vehicle.wheel_radius_m,
+            "friction": self.world.vehicle.friction,
+            "wheels": self._wheels,
+            "cameras": Frames._fields,
+        }
+
     def _acting(self, step: int) -> tuple[list[float], float, float, float]:
         """The steered wheels' angles, each wheel's two torques, and the air's drag."""
         vehicle, speed_mps = self.world.vehicle, self._state.speed_mps
@@ -142,6 +147,17 @@ class GazeboSimulator(Simulator):
     def _need_car(self) -> None:
         if not self._has_car:
             raise UserError("There is no car to drive; remove sim.spawn_car=false.")
+
+
+def _enlarged(rig: Rig, factor: int) -> Rig:
+    """In software, a larger picture scaled down is far cheaper than multisampling."""
+    size_px = {"width_px": factor * rig.width_px, "height_px": factor * rig.height_px}
+    if max(size_px.values()) > MAX_PICTURE_PX:
+        raise UserError(
+            f"Gazebo renders at most {MAX_PICTURE_PX} pixels a side; "
+            "lower sim.supersampling or the camera's size."
+        )
+    return rig.model_copy(update=size_px)
 
 
 def _moved(state: State, by_m: np.ndarray) -> State:
