@@ -1,0 +1,5 @@
+from tests.sim import test_contract as contract
+
+
+class TestGazebo(contract.TestSimulator):
+    name = "gazebo"
