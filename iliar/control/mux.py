@@ -77,7 +77,7 @@ class Mux:
         if not self._is_live(source):
             # One broken channel spoils the rest: throttle without steering leaves the road.
             braking = sound and channel == BRAKE and value > 0
-            return self._stop() | (self._send({BRAKE: value}) if braking else {})
+            return self.stop() | (self._send({BRAKE: value}) if braking else {})
         handover = {} if self.driver == source else {THROTTLE: 0.0, GEAR: heard.gear}
         self.driver = source
         return self._send(handover | {channel: value})
@@ -93,7 +93,7 @@ class Mux:
     def tick(self, time_s: float) -> Outputs:
         self._advance(time_s)
         if self.driver is None or not any(map(self._is_live, self._heard)):
-            return self._stop()
+            return self.stop()
         heard, pedal_s = self._heard[self.driver], self.settings.sources[self.driver].pedal_s
         outputs: Outputs = {}
         if not self._within(pedal_s, heard.at_s.get(THROTTLE, -math.inf)):
@@ -103,6 +103,12 @@ class Mux:
             let_go = heard.last_s - heard.at_s.get(BRAKE, -math.inf) < pedal_s
             outputs[BRAKE] = self.command.brake_nm if let_go else 0.0
         return self._send(outputs)
+
+    def stop(self) -> Outputs:
+        """Brake, with the steering left where it is."""
+        self.driver = None
+        brake_nm = self.settings.stop_brake_share * self._vehicle.max_brake_nm
+        return self._send({THROTTLE: 0.0, BRAKE: brake_nm})
 
     def _advance(self, time_s: float) -> None:
         """A clock that jumps back counts as one that stood still, so no silence is forgotten."""
@@ -123,11 +129,6 @@ class Mux:
         heard, lapse_s = self._heard[source], self.settings.lapse_s
         broken = any(self._within(lapse_s, time_s) for time_s in heard.nonsense_at_s.values())
         return self._within(lapse_s, heard.last_s) and not broken
-
-    def _stop(self) -> Outputs:
-        self.driver = None
-        brake_nm = self.settings.stop_brake_share * self._vehicle.max_brake_nm
-        return self._send({THROTTLE: 0.0, BRAKE: brake_nm})
 
     def _send(self, outputs: Outputs) -> Outputs:
         vehicle = self._vehicle

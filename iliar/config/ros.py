@@ -1,0 +1,142 @@
+"""What each ROS 2 node reads from the composed config, and how launch arguments enter it."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from iliar.component import Component
+from iliar.config.compose import Schema, compose, validate
+from iliar.config.schemas import Config, DrivingConfig
+from iliar.control.base import Driving
+from iliar.control.mux import MuxSettings
+from iliar.control.teleop import TeleopSettings
+from iliar.errors import UserError
+from iliar.recording.recorder import RecorderSettings
+from iliar.settings import Count, Positive, Seed, Settings, UserPath
+from iliar.sim.noise import Noise
+from iliar.vehicle.parameters import Vehicle
+
+NO_SIMULATOR = "none"
+# Launch arguments that set a key. `overrides` wins over them, because they all have defaults.
+ARGUMENT_KEYS = {
+    "circuit": "circuit",
+    "onnx_filename": "controller.model_path",
+    "spawn_car": "spawn_car",
+    "disturb": "disturb",
+    "out": "out",
+    "frames": "frames",
+}
+ARGUMENTS = ("overrides", "controller", "sim", *ARGUMENT_KEYS)
+
+
+class RosSettings(Settings):
+    real_time_factor: Annotated[float, Field(ge=0.01, le=10)]
+    put_back: bool
+    camera_slop_s: Positive
+    max_frame_age_s: Positive
+    max_telemetry_age_s: Positive
+    lane_offset_m: float
+
+
+class NodeConfig(Config):
+    name = "ros"
+
+    circuit: str | list[str]
+    vehicle: Vehicle
+    driving: Driving
+    ros: RosSettings
+
+
+class MuxConfig(NodeConfig):
+    mux: MuxSettings
+
+
+class TeleopConfig(MuxConfig):
+    teleop: TeleopSettings
+
+
+class NoisyConfig(NodeConfig):
+    seed: Seed
+    disturb: bool
+    noise: Noise
+
+
+class DriverConfig(NoisyConfig):
+    controller: Component
+
+
+class RecorderConfig(NoisyConfig):
+    out: UserPath | None
+    frames: Count | None
+    recorder: RecorderSettings
+
+
+class SimulatorConfig(NodeConfig, DrivingConfig):
+    spawn_car: bool
+
+
+class LaunchConfig(TeleopConfig, DriverConfig, RecorderConfig, SimulatorConfig):
+    """All that any node reads."""
+
+
+def compose_node(
+    schema: type[Schema], arguments: Mapping[str, str], only_controller: str | None = None
+) -> Schema:
+    """From launch arguments, of which an empty one counts as absent.
+
+    A node with an `only_controller` leaves the overrides of any other controller to other nodes.
+    """
+    try:
+        overrides = shlex.split(arguments.get("overrides", ""))
+    except ValueError as error:
+        raise UserError(f"Cannot read overrides ({error}); balance its quotes.") from error
+    keys = {_key(override) for override in overrides}
+    for group, default in (("controller", only_controller), ("sim", None)):
+        choice = default or arguments.get(group)
+        if choice and choice != NO_SIMULATOR:
+            overrides.insert(0, f"{group}={choice}")
+    chosen = [each.partition("=")[2] for each in overrides if _key(each) == "controller"]
+    if only_controller and chosen[-1] != only_controller:
+        overrides = [f"controller={only_controller}", *_without("controller", overrides)]
+    for group in {"controller", "sim"} - schema.model_fields.keys():
+        overrides = _without(group, overrides)
+
+    config = compose(schema, overrides)
+    settable = flat_values(config).keys() - keys
+    given = {key: arguments.get(name) for name, key in ARGUMENT_KEYS.items()}
+    return changed(config, {key: text for key, text in given.items() if text and key in settable})
+
+
+def flat_values(config: Config) -> dict[str, Any]:
+    """By dotted key."""
+
+    def leaves(prefix: str, values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        for key, value in values.items():
+            if isinstance(value, dict):
+                yield from leaves(f"{prefix}{key}.", value)
+            else:
+                yield prefix + key, value
+
+    return dict(leaves("", config.resolved()))
+
+
+def changed(config: Schema, values: Mapping[str, Any]) -> Schema:
+    """A checked copy with other values at these dotted keys."""
+    plain = config.resolved()
+    for key, value in values.items():
+        *parents, last = key.split(".")
+        group = plain
+        for parent in parents:
+            group = group[parent]
+        group[last] = value
+    return validate(type(config), plain)
+
+
+def _key(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def _without(group: str, overrides: list[str]) -> list[str]:
+    return [override for override in overrides if _key(override).partition(".")[0] != group]

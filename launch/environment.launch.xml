@@ -1,0 +1,25 @@
+<!-- The arguments that all launch files share, handed to every node that starts after this. -->
+<launch>
+  <arg name="circuit" default="circuit3.sdf" description="a bundled name, random:7, or a CSV or SDF file"/>
+  <arg name="sim" default="builtin" description="builtin, gazebo, or none to drive a car or simulator that already runs"/>
+  <arg name="spawn_car" default="true" description="false runs the simulated world without a car"/>
+  <arg name="overrides" default="" description="Hydra overrides for every node; they win over the other arguments"/>
+  <arg name="use_sim_time" default="$(not-equals $(var sim) none)" description="follow /clock"/>
+  <arg name="network" default="false" description="true lets ROS reach, and be reached by, other machines"/>
+
+  <set_env name="ILIAR_LAUNCH_CIRCUIT" value="$(var circuit)"/>
+  <set_env name="ILIAR_LAUNCH_SIM" value="$(var sim)"/>
+  <set_env name="ILIAR_LAUNCH_SPAWN_CAR" value="$(var spawn_car)"/>
+  <set_env name="ILIAR_LAUNCH_OVERRIDES" value="$(var overrides)"/>
+  <set_parameter name="use_sim_time" value="$(var use_sim_time)"/>
+
+  <group scoped="false" unless="$(var network)">
+    <set_env name="ROS_AUTOMATIC_DISCOVERY_RANGE" value="LOCALHOST"/>
+    <!-- Under LOCALHOST, Fast DDS still listens on every interface. Only a profile stops that. -->
+    <group scoped="false" if="$(equals $(env RMW_IMPLEMENTATION rmw_fastrtps_cpp) rmw_fastrtps_cpp)">
+      <set_env name="RMW_IMPLEMENTATION" value="rmw_fastrtps_cpp"/>
+      <set_env name="ROS_AUTOMATIC_DISCOVERY_RANGE" value="SYSTEM_DEFAULT"/>
+      <set_env name="FASTRTPS_DEFAULT_PROFILES_FILE" value="$(find-pkg-share iliar_solution)/launch/loopback.xml"/>
+    </group>
+  </group>
+</launch>

@@ -1,0 +1,18 @@
+"""The circuit's centre line, on `/road_path`."""
+
+from iliar.config.ros import NodeConfig
+from iliar.road.circuits import load_circuit
+
+from . import topics
+from .node import IliarNode, run
+from .paths import PathPublisher
+
+
+class RoadPublisher(IliarNode[NodeConfig]):
+    def __init__(self) -> None:
+        super().__init__("path_publisher", NodeConfig)
+        PathPublisher(self, topics.ROAD_PATH).publish(load_circuit(self.config.circuit))
+
+
+def main() -> None:
+    run(RoadPublisher)

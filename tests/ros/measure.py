@@ -1,0 +1,106 @@
+"""Times the nodes: python tests/ros/measure.py MODEL [start] [latency] [faults]. No test."""
+
+import bisect
+import random
+import signal
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from actors import CAMERAS, STOP_NM, Cameras, Commands, Gamepad
+from harness import PACKAGE, Bench, colcon_build, until
+from launch_file import Launch
+from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import Float64
+
+FRAMES = 1200
+TRIALS = 20
+
+
+def start(bench, model):
+    """From starting a process to its "Ready.", the median of five."""
+    for node in sorted(path.name for path in (bench.prefix / "lib" / PACKAGE).iterdir()):
+        if node != "preflight":
+            durations_s = []
+            for _ in range(5):
+                started_s = time.time()
+                process = bench.start(node, onnx_filename=model).says("Ready.")
+                durations_s.append(time.time() - started_s)
+                process.signal(signal.SIGTERM)
+                process.wait()
+            print(f"start of {node}: {np.median(durations_s):.2f} s")
+
+
+def latency(bench, model):
+    """From the last camera's message to the steering, with all of autopilot.launch.xml running."""
+    images = bench.listen(CompressedImage, CAMERAS[-1])
+    steering = bench.listen(Float64, "/audibot/steering_cmd")
+    Launch(bench, "autopilot.launch.xml", onnx_filename=str(model))
+    until(lambda: len(steering) > 100)
+    first = len(images)
+    while len(images) < first + FRAMES + 20:
+        time.sleep(1)
+    answers_s = steering.times_s
+    delays_ms = [
+        1000 * (answers_s[bisect.bisect(answers_s, sent_s)] - sent_s)
+        for sent_s in images.times_s[first : first + FRAMES]
+    ]
+    report(f"camera to steering over {FRAMES} frames", delays_ms)
+
+
+def faults(bench, model):
+    car, cameras, pad = Commands(bench), Cameras(bench), Gamepad(bench)
+    started_s = time.time()
+    bench.start("command_mux"), bench.start("teleop_command")
+    autopilot = bench.start("autopilot", model_path=model).says("No left_image")
+    print(f"a missing camera is named {time.time() - started_s:.1f} s after the start")
+    bench.repeat(cameras.shoot)
+    bench.repeat(pad.report)
+    sound, rng = dict(vars(cameras)), random.Random(0)
+    pad.axes = [0.0, -1.0]
+
+    def press():
+        pad.deadman = 1
+        pad.report()
+
+    for name, inject, brake_nm in (
+        ("a hung autopilot", lambda: autopilot.signal(signal.SIGSTOP), STOP_NM),
+        (
+            "a stopped camera",
+            lambda: vars(cameras).update(images=[None, *cameras.images[1:]]),
+            STOP_NM,
+        ),
+        ("stale frames", lambda: vars(cameras).update(delays_s=[1.0] * 3), STOP_NM),
+        ("the gamepad's brake", press, 8000.0),
+    ):
+        delays_ms = []
+        for _ in range(TRIALS):
+            car.until_driven()
+            time.sleep(rng.uniform(0.1, 0.2))
+            injected_s, heard = time.time(), len(car.brake)
+            inject()
+            until(lambda nm=brake_nm, count=heard: nm in car.brake[count:])
+            braked_s = car.brake.times_s[car.brake.index(brake_nm, heard)]
+            delays_ms.append(1000 * (braked_s - injected_s))
+            vars(cameras).update(sound)
+            pad.deadman = 0
+            autopilot.signal(signal.SIGCONT)
+        report(f"{name} to the brake command over {TRIALS} trials", delays_ms)
+
+
+def report(what, delays_ms):
+    median, p99, most = np.percentile(delays_ms, [50, 99, 100])
+    print(f"{what}: median {median:.1f} ms, p99 {p99:.1f} ms, most {most:.1f} ms")
+
+
+if __name__ == "__main__":
+    model = Path(sys.argv[1]).resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        prefix = colcon_build(Path(folder))
+        for measure in (start, latency, faults):
+            if measure.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                with closing(Bench(prefix, Path(folder))) as bench:
+                    measure(bench, model)
