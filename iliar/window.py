@@ -56,9 +56,6 @@ class Window:
         screen.blit(pygame.transform.smoothscale(picture, place.size), place)
         self._window.flip()
 
-    def take_keyboard(self) -> None:
-        self._window.focus(input_only=True)
-
     def close(self) -> None:
         self._window.destroy()
 

@@ -5,7 +5,6 @@ lag. Every pair of those two is tried. The gain, a steering trim and a gyro bias
 so the vehicle's figures need only be roughly right.
 """
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,7 +27,7 @@ MAX_SPREAD_S = 0.3
 LOOSE_SPREAD_S = 0.125
 # Delays stay plausible until their misfit is this many variances worse than the best one's.
 PLAUSIBLE_VARIANCES = 4.0
-TOLERANCE_S = 0.04
+TOLERANCE_S = 0.05
 
 
 class Response(NamedTuple):
@@ -110,18 +109,19 @@ def _fit(response: Response, vehicle: Vehicle) -> _Fit | None:
     end_s = min(response.command_time_s[-1], start_s + MAX_DURATION_S)
     time_s, speed_mps, yaw_radps = response[2:]
     gripping = np.abs(speed_mps * yaw_radps) < GRIP_SHARE * vehicle.friction * GRAVITY_MPS2
+    gripping &= np.abs(yaw_radps) < 0.99 * (vehicle.max_yaw_rate_radps or math.inf)
     usable = gripping & (time_s >= start_s + MAX_DELAY_S + TICK_S) & (time_s <= end_s)
     if usable.sum() < MIN_SAMPLES:
         return None
     ticks = np.rint((time_s[usable] - start_s) / TICK_S).astype(int)
     speed_mps, yaw_radps = speed_mps[usable], yaw_radps[usable]
-    asked_per_m = _asked_curvature_per_m(response, vehicle, ticks[-1] + 1)
+    asked_rad = _asked_rad(response, vehicle, ticks[-1] + 1)
 
     # Take out what a bias and a trim explain: an orthonormal basis of 1 and the speed.
     nuisance = np.linalg.qr(np.c_[np.ones(len(ticks)), speed_mps])[0]
     turning = yaw_radps - nuisance @ (nuisance.T @ yaw_radps)
     variation = float(turning @ turning)
-    if variation < 1e-8 * len(ticks) or np.ptp(asked_per_m) < 1e-6:
+    if variation < 1e-8 * len(ticks) or np.ptp(asked_rad) < 1e-6:
         return None
 
     def at_each_delay(weights: np.ndarray, signal: np.ndarray) -> np.ndarray:
@@ -131,7 +131,7 @@ def _fit(response: Response, vehicle: Vehicle) -> _Fit | None:
 
     misfit = np.empty((len(LAGS_S), len(DELAYS_S)))
     for row, lag_s in enumerate(LAGS_S):
-        lagged = _lagged(asked_per_m, lag_s)
+        lagged = _curvature_per_m(asked_rad, lag_s, vehicle)
         power = at_each_delay(speed_mps**2, lagged**2)
         power -= sum(at_each_delay(speed_mps * column, lagged) ** 2 for column in nuisance.T)
         fitted = at_each_delay(speed_mps * turning, lagged) ** 2 / np.maximum(power, 1e-12)
@@ -139,26 +139,29 @@ def _fit(response: Response, vehicle: Vehicle) -> _Fit | None:
 
     # Neighbouring errors are alike, so there are fewer independent ones than samples.
     lag, delay = np.unravel_index(misfit.argmin(), misfit.shape)
-    terms = np.c_[speed_mps * _lagged(asked_per_m, LAGS_S[lag])[ticks - delay], nuisance]
+    best_per_m = _curvature_per_m(asked_rad, LAGS_S[lag], vehicle)[ticks - delay]
+    terms = np.c_[speed_mps * best_per_m, nuisance]
     errors = turning - terms @ np.linalg.lstsq(terms, turning, rcond=None)[0]
     likeness = max(errors[1:] @ errors[:-1] / max(errors @ errors, 1e-30), 0.0)
     return _Fit(misfit, variation, max(len(ticks) * (1 - likeness) / (1 + likeness), 1.0))
 
 
-def _asked_curvature_per_m(response: Response, vehicle: Vehicle, count: int) -> np.ndarray:
-    """At the end of each tick, with each command held and followed at the steering's top rate."""
+def _asked_rad(response: Response, vehicle: Vehicle, count: int) -> np.ndarray:
+    """For each tick, the command held, less what the steering's top rate puts out of reach."""
     since_s = response.command_time_s - response.command_time_s[0]
     held = np.searchsorted(since_s, (np.arange(count) - 0.5) * TICK_S).clip(1) - 1
-    asked_rad = response.steering_rad[held].clip(
-        -vehicle.max_steering_rad, vehicle.max_steering_rad
-    )
-    reach_rad = vehicle.max_steering_rate_radps * TICK_S
-    followed_rad = itertools.accumulate(
-        asked_rad.tolist(), lambda now, goal: min(max(goal, now - reach_rad), now + reach_rad)
-    )
-    return np.fromiter(map(vehicle.curvature_per_m, followed_rad), float)
+    lock_rad, share = vehicle.max_steering_rad, vehicle.steering_share(TICK_S)
+    reach_rad = vehicle.max_steering_rate_radps * TICK_S / share
+    asked_rad = response.steering_rad[held].clip(-lock_rad, lock_rad).tolist()
+    now_rad = asked_rad[0]
+    for tick, goal_rad in enumerate(asked_rad):
+        asked_rad[tick] = min(max(goal_rad, now_rad - reach_rad), now_rad + reach_rad)
+        now_rad += share * (asked_rad[tick] - now_rad)
+    return np.array(asked_rad)
 
 
-def _lagged(signal: np.ndarray, lag_s: float) -> np.ndarray:
+def _curvature_per_m(asked_rad: np.ndarray, lag_s: float, vehicle: Vehicle) -> np.ndarray:
     memory = math.exp(-TICK_S / lag_s) if lag_s else 0.0
-    return signal[0] + lfilter([1 - memory], [1, -memory], signal - signal[0])
+    lagged_rad = asked_rad[0] + lfilter([1 - memory], [1, -memory], asked_rad - asked_rad[0])
+    angles_rad = np.linspace(-1, 1, 201) * vehicle.max_steering_rad
+    return np.interp(lagged_rad, angles_rad, list(map(vehicle.curvature_per_m, angles_rad)))

@@ -17,7 +17,7 @@ replay: null # a saved drive, or a folder of results, to play on the dashboard i
 hydra:
   help:
     header: |
-      Drive live, with the cameras and the dashboard. Any key or the gamepad takes over.
+      Drive live, with the cameras and the dashboard. An arrow key or the gamepad takes over.
 
         iliar drive controller=pure_pursuit
         iliar drive controller=teleop circuit=circuit1 laps=3 record=true

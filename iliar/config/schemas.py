@@ -1,5 +1,6 @@
 """What each command reads from the composed config. A command ignores the other groups."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -36,8 +37,8 @@ class CommandConfig(Config):
     overwrite: bool
 
 
-class DrivingConfig(Config):
-    """A controller, a car and a world to drive in."""
+class WorldConfig(Config):
+    """A car and a world to drive in."""
 
     seed: Seed
     circuit: str | list[str]
@@ -46,19 +47,24 @@ class DrivingConfig(Config):
     driving: Driving
     scene: Scene
     variety: Fraction
-    controller: Component
-    teleop: TeleopSettings
     sim: Component
-
-    def build_controller(self, road: Road | None) -> Controller:
-        known_road = road if self.controller.factory.uses_road else None
-        return self.controller.build(Task(self.vehicle, self.driving, known_road))
 
     def build_world(self, road: Road, seed: int) -> World:
         return World(road, self.vehicle, self.camera, vary(self.scene, self.variety, seed), seed)
 
     def build_sim(self, world: World) -> Simulator:
         return self.sim.build(world)
+
+
+class DrivingConfig(WorldConfig):
+    """And a controller to drive it."""
+
+    controller: Component
+    teleop: TeleopSettings
+
+    def build_controller(self, road: Road | None) -> Controller:
+        known_road = road if self.controller.factory.uses_road else None
+        return self.controller.build(Task(self.vehicle, self.driving, known_road))
 
 
 class CollectConfig(DrivingConfig, CommandConfig):
@@ -86,8 +92,12 @@ class LapsConfig(DrivingConfig, CommandConfig):
 
     @property
     def assumed_latency_s(self) -> float:
-        """What the controller compensates for, if it does, or else the vehicle's figure."""
-        return self.controller.arguments.get("latency_s") or self.vehicle.latency_s
+        """The vehicle's figure, unless the controller compensates for another."""
+        compensated_s = self.controller.arguments.get("latency_s")
+        with_late_fix_s = self.vehicle.latency_s + self.sensors.position_delay_s
+        if not compensated_s or math.isclose(compensated_s, with_late_fix_s):
+            return self.vehicle.latency_s
+        return compensated_s
 
 
 class EvaluateConfig(LapsConfig):

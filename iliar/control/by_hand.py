@@ -7,6 +7,7 @@ from iliar.control.teleop import TeleopSettings
 from iliar.errors import UserError
 from iliar.pacing import Pacer
 from iliar.settings import UserPath
+from iliar.vehicle.messages import DRIVE
 
 if TYPE_CHECKING:
     from iliar.control.cockpit import Cockpit
@@ -45,7 +46,9 @@ class ByHand(Controller):
             self._polls += 1
             self._pacer.wait_until(self._polls * self.task.driving.period_s)
             command = cockpit.command(observation.time_s, observation.speed_mps)
-            status = "you drive" if command else "paused until you drive"
+            if command and command.gear != DRIVE:
+                command = None  # a chunk has no gear, so it would read as driving forward
+            status = "you drive" if command else "paused until you drive forward"
             cockpit.show(observation.frames, observation.speed_mps, status)
             if command:
                 return Decision(command)

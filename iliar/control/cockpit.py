@@ -32,7 +32,6 @@ GEARS = {pygame.K_f: DRIVE, pygame.K_r: REVERSE}
 class Cockpit:
     def __init__(self, task: Task, settings: TeleopSettings) -> None:
         self._window = Window(TITLE, SIZE_PX, CORNER_PX)
-        self._window.take_keyboard()
         pygame.font.init()
         pygame.joystick.init()
         self._font = pygame.font.Font(None, 24)

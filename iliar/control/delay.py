@@ -36,13 +36,14 @@ class DelayPredictor:
         for sent_s, command in (*self._sent, (time_s, None)):
             duration_s = sent_s - now_s
             if duration_s > 1e-9:
-                next_mps = speed_mps
+                next_mps, mean_per_m = speed_mps, curvature_per_m
                 if acting is not None:
                     gap_per_m = vehicle.curvature_per_m(acting.steering_rad) - curvature_per_m
+                    mean_per_m += gap_per_m * vehicle.steering_share(duration_s / 2)
                     curvature_per_m += gap_per_m * vehicle.steering_share(duration_s)
                     next_mps = vehicle.next_speed_mps(acting, speed_mps, duration_s)
                 distance_m = (speed_mps + next_mps) / 2 * duration_s
-                turn_rad = distance_m * curvature_per_m
+                turn_rad = distance_m * mean_per_m
                 x_m += distance_m * math.cos(heading_rad + turn_rad / 2)
                 y_m += distance_m * math.sin(heading_rad + turn_rad / 2)
                 heading_rad, speed_mps, now_s = heading_rad + turn_rad, next_mps, sent_s

@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
@@ -38,12 +39,17 @@ def drive(config: DriveConfig) -> None:
     require_screen()
     out = output_folder(config, "results", "drive", *evaluate.RESULTS)
     results = []
+    sources: Counter[str | None] = Counter()
     with _stop_requests() as stop, _recording(config) as recorder:
         for road in roads:
-            results.append(_drive_road(config, road, recorder, stop))
+            results.append(_drive_road(config, road, recorder, stop, sources))
             if not results[-1][0].finished:
                 break
-    return evaluate.write_metrics(config, evaluate.report_laps(config, results, out), out)
+    by_hand_s = sources[HUMAN] * config.driving.period_s
+    if by_hand_s:
+        log.info("A person drove for %.1f s, which these scores include.", by_hand_s)
+    metrics = evaluate.report_laps(config, results, out, by_hand_s=by_hand_s)
+    return evaluate.write_metrics(config, metrics, out)
 
 
 def _build_machine(config: DriveConfig, road: Road) -> Controller | None:
@@ -51,14 +57,19 @@ def _build_machine(config: DriveConfig, road: Road) -> Controller | None:
 
 
 def _drive_road(
-    config: DriveConfig, road: Road, recorder: StretchRecorder | None, stop: threading.Event
+    config: DriveConfig,
+    road: Road,
+    recorder: StretchRecorder | None,
+    stop: threading.Event,
+    sources: Counter[str | None],
 ) -> evaluate.Laps:
+    """Counts in `sources` the steps that each one drove."""
     task, pacer = Task(config.vehicle, config.driving, road), Pacer(config.pace)
     machine = _build_machine(config, road)
     origins = _origins(config, road, machine)
     statuses = {
         HUMAN: "you drive",
-        AUTOPILOT: f"{type(machine).__name__} drives; any key takes over",
+        AUTOPILOT: f"{type(machine).__name__} drives; an arrow key takes over",
         None: "handing back" if machine else "hands off: braking",
     }
     with ExitStack() as stack:
@@ -71,6 +82,7 @@ def _drive_road(
 
         def carry_on(step: Step, sim: Simulator) -> bool:
             telemetry, status = step.telemetry(), statuses[driver.source]
+            sources[driver.source] += 1
             if dashboard:
                 dashboard.add(step.time_s, telemetry)
             if recorder:

@@ -67,7 +67,9 @@ def drive_and_report(config: EvaluateConfig, roads: list[Road], out: Path) -> di
     return report_laps(config, results, out)
 
 
-def report_laps(config: LapsConfig, results: Sequence[Laps], out: Path) -> dict[str, Any]:
+def report_laps(
+    config: LapsConfig, results: Sequence[Laps], out: Path, **more_metrics: float
+) -> dict[str, Any]:
     drives, clips = [result[0] for result in results], [result[1] for result in results]
     for earlier in out.glob("drives/[0-9]*.npz"):
         earlier.unlink()
@@ -78,7 +80,7 @@ def report_laps(config: LapsConfig, results: Sequence[Laps], out: Path) -> dict[
     latency = estimate_latency(responses, config.vehicle, config.assumed_latency_s)
     if latency and latency.configured_is_wrong:
         log.warning("%s", verdict(latency))
-    metrics = score_drives(drives) | {"latency": latency and latency._asdict()}
+    metrics = score_drives(drives) | more_metrics | {"latency": latency and latency._asdict()}
     if config.report:
         from iliar.analysis.drive_report import drive_report  # Matplotlib is slow to load
 
