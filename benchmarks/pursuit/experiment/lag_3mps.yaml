@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - lag_2mps
+  - _self_
+
+driving:
+  cruise_mps: 3.0
