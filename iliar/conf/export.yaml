@@ -2,7 +2,8 @@ defaults:
   - base
   - _self_
 
-run: null # a run's folder or a checkpoint; null is the newest run in runs/
+run: null # a run's folder, a checkpoint, or a folder of runs; null is runs/
+sweep: null # export its winner; null is the newest run, or its sweep's winner if it has one
 precision: fp32 # or int8
 filename: model.onnx
 
@@ -13,4 +14,5 @@ hydra:
 
         iliar export
         iliar export run=runs/resnet9ch-0123456789 precision=int8
+        iliar export sweep=model-seed-3fa2c1
         iliar export out=models filename=PilotNetResNet.onnx

@@ -1,5 +1,6 @@
 defaults:
   - base
+  - closing_drive: default
   - _self_
   - experiment: null
 
@@ -14,3 +15,4 @@ hydra:
         iliar train model=resnet9ch data.oversample=2
         iliar train data.root=data/my_car experiment=classic
         iliar train -m model=pilotnet,resnet9ch seed=0,1,2
+        iliar train -m hydra/launcher=slurm_gpu model=resnet9ch,multicam

@@ -1,40 +1,51 @@
 """What makes a function a Hydra application that speaks plainly."""
 
+import argparse
 import logging
 import os
 import pkgutil
-import re
+import signal
 import sys
-from collections.abc import Iterator, Sequence
+import traceback
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 
 import hydra
+from hydra._internal.utils import get_args_parser
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from iliar.config.compose import CONFIG_MODULE, Schema, implied, plain_errors, validate
+from iliar.config.compose import CONFIG_MODULE, QUICK, Schema, implied, plain_errors
+from iliar.config.sweep import Sweep, job_config, plan_sweep
 from iliar.errors import UserError
 
 INTERRUPTED_STATUS = 130
+# What base.yaml says, for a config file that does not build on it, such as a run's own.
+NO_HYDRA_FILES = ["hydra.run.dir=.", "hydra.output_subdir=null", "hydra/job_logging=none"]
 
 
-def run_command(schema: type[Schema], job: str) -> None:
+def run_command(schema: type[Schema], job: str, around_sweep: str | None = None) -> None:
     """Run a job on the config that the command line asks for, once or as a sweep.
 
     `job` is "module:function", imported only then, so that help and mistakes come at once.
+    `around_sweep` names a context manager that gets the configs of all a sweep's jobs.
     """
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra raises, and we do the telling
-    sys.argv[1:] = implied(sys.argv[1:])
     sys.path.append(os.getcwd())  # where a user's own `_target_` lives
-
-    def task(values: DictConfig) -> None:
-        # A sweep's launcher has to see the exception, to carry on with the other jobs.
-        with nullcontext() if HydraConfig.get().mode == RunMode.MULTIRUN else exit_on_error():
-            _run_job(schema, job, values)
-
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to clean up
+    arguments = _tidy_command_line()
     with exit_on_error():
-        hydra.main(f"pkg://{CONFIG_MODULE}", schema.name, version_base="1.3")(task)()
+        show_messages()
+        sweep, configs = plan_sweep(schema, arguments)
+        around = nullcontext()
+        if around_sweep and configs:
+            around = pkgutil.resolve_name(around_sweep)(configs)
+        with around:
+            task = partial(_run_job, schema, job, sweep)
+            application = hydra.main(f"pkg://{CONFIG_MODULE}", schema.name, version_base="1.3")
+            application(lambda values: task(values))()  # Hydra wants a plain function
 
 
 @contextmanager
@@ -65,15 +76,35 @@ def show_messages() -> None:
         logger.setLevel(logging.INFO)
 
 
-def _run_job(schema: type[Schema], job: str, values: DictConfig) -> None:
+def _tidy_command_line() -> argparse.Namespace:
+    """Hydra reads overrides only in one unbroken row, so flags among them go to the front."""
+    arguments = get_args_parser().parse_intermixed_args()
+    flags = [word for word in sys.argv[1:] if word not in arguments.overrides]
+    standalone = NO_HYDRA_FILES if arguments.config_name else []
+    arguments.overrides = standalone + implied(arguments.overrides)
+    sys.argv[1:] = flags + arguments.overrides
+    return arguments
+
+
+def _run_job(schema: type[Schema], job: str, sweep: Sweep | None, values: DictConfig) -> None:
     show_messages()
-    _refuse_unused(schema, HydraConfig.get().overrides.task)
-    config = validate(schema, values)
-    pkgutil.resolve_name(job)(config)
+    running = HydraConfig.get()
+    overrides, in_sweep = list(running.overrides.task), running.mode == RunMode.MULTIRUN
+    with _failing_alone(overrides) if in_sweep else exit_on_error():
+        if not in_sweep and running.runtime.choices["hydra/launcher"] != "basic":
+            raise UserError("A launcher only starts sweeps, and this would run here; add -m.")
+        job_config(schema, values, overrides, sweep, QUICK)
+        config = job_config(schema, values, overrides, sweep)
+        pkgutil.resolve_name(job)(config)
 
 
-def _refuse_unused(schema: type[Schema], overrides: Sequence[str]) -> None:
-    for override in overrides:
-        key = re.split(r"[=.@/]", override.lstrip("+~"))[0]
-        if key not in schema.model_fields and key != "experiment":
-            raise UserError(f"{schema.name} does not use {key}; remove '{override}'.")
+@contextmanager
+def _failing_alone(overrides: list[str]) -> Iterator[None]:
+    """Tell at once. The launcher then carries on with the other jobs, and raises at the end."""
+    try:
+        yield
+    except Exception as error:
+        plain = isinstance(error, UserError | OSError)
+        print(f"Error: {error}" if plain else traceback.format_exc(), file=sys.stderr)
+        reason = str(error).strip().partition("\n")[0] if plain else type(error).__name__
+        raise UserError(f"The job '{' '.join(overrides)}' failed: {reason}") from None

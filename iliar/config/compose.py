@@ -3,12 +3,13 @@
 import difflib
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib import resources
 from typing import Any, TypeVar
 
 import hydra
 import yaml
+from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
@@ -18,13 +19,21 @@ from iliar.config.schemas import Config
 from iliar.errors import UserError
 
 CONFIG_MODULE = "iliar.conf"
+QUICK = "quick"  # a context of validation that leaves out the checks which import torch
 Schema = TypeVar("Schema", bound=Config)
 
 
 def compose(schema: type[Schema], overrides: Sequence[str] = ()) -> Schema:
     """What a command would get from these Hydra overrides."""
-    with plain_errors(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+    with plain_errors(), config_files():
         return validate(schema, hydra.compose(schema.name, implied(overrides)))
+
+
+def config_files() -> AbstractContextManager[Any]:
+    """Inside a command they are open already, the user's `--config-dir` among them."""
+    if GlobalHydra.instance().is_initialized():
+        return nullcontext()
+    return hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3")
 
 
 def implied(overrides: Sequence[str]) -> list[str]:
@@ -36,12 +45,14 @@ def implied(overrides: Sequence[str]) -> list[str]:
     return list(overrides)
 
 
-def validate(schema: type[Schema], values: DictConfig | dict[str, Any]) -> Schema:
+def validate(
+    schema: type[Schema], values: DictConfig | dict[str, Any], context: str | None = None
+) -> Schema:
     plain: Any = values
     if isinstance(values, DictConfig):
         plain = OmegaConf.to_container(values, resolve=True)
     try:
-        return schema.model_validate(plain)
+        return schema.model_validate(plain, context=context)
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(part for part in map(str, problem["loc"]) if re.fullmatch(r"\w+", part))

@@ -2,30 +2,32 @@
 
 import logging
 import math
+import signal
 import warnings
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint
+from pytorch_lightning.callbacks import Checkpoint, EarlyStopping
+from pytorch_lightning.plugins import TorchCheckpointIO
 
+from iliar import files
 from iliar.errors import UserError
 from iliar.learning.data import DrivingData
 from iliar.learning.module import Learner
 from iliar.learning.run_folder import RunFolder
 from iliar.learning.settings import TrainerSettings
+from iliar.learning.team import Team
 from iliar.progress import progress_bar
 
 History = list[dict[str, float]]
 
+log = logging.getLogger(__name__)
+
 
 def fit(
-    learner: Learner,
-    data: DrivingData,
-    settings: TrainerSettings,
-    run: RunFolder,
-    after_epoch: Callable[[History], None],
+    learner: Learner, data: DrivingData, settings: TrainerSettings, run: RunFolder, team: Team
 ) -> History:
     """Leaves the weights with the least `val_loss` in `run.best_checkpoint`."""
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
@@ -35,24 +37,30 @@ def fit(
         settings.precision == "auto" and gains_from_bf16(on_gpu)
     )
     learner.to(memory_format=torch.channels_last)
-    history = _History(after_epoch)
-    keep: dict[str, Any] = {"dirpath": run.best_checkpoint.parent, "enable_version_counter": False}
-    with warnings.catch_warnings():
+    leads = team.placement.rank == 0
+    with team.gathered(on_gpu) as wanted, warnings.catch_warnings():
+        if not wanted:
+            return []
+        keeper = _Keeper(run)
+        if resuming := run.last_checkpoint.exists():
+            keeper.read(run.last_checkpoint)
+        if resuming and leads:
+            log.info("Resuming %s after epoch %d.", run.path, len(keeper.epochs))
+            files.write_json(run.history, keeper.epochs)
         warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
         trainer = pl.Trainer(
             accelerator="cuda" if on_gpu else "cpu",
             devices=settings.devices,
             num_nodes=settings.num_nodes,
+            strategy="ddp" if team.placement.size > 1 else "auto",
+            plugins=[team, _AtomicCheckpoints()],
             precision="bf16-mixed" if bf16 else "32-true",
             max_epochs=settings.max_epochs,
             callbacks=[
-                history,
-                _Progress(),
+                _OwnSigterm(),
                 EarlyStopping("val_loss", patience=settings.patience),
-                ModelCheckpoint(
-                    filename="best", monitor="val_loss", save_weights_only=True, **keep
-                ),
-                ModelCheckpoint(filename="last", **keep),
+                keeper,
+                *([_Progress()] if leads else []),
             ],
             logger=False,
             enable_progress_bar=False,
@@ -60,11 +68,17 @@ def fit(
             num_sanity_val_steps=0,
             use_distributed_sampler=False,
         )
-        resume = run.last_checkpoint if run.last_checkpoint.exists() else None
-        trainer.fit(learner, datamodule=data, ckpt_path=resume, weights_only=True)
-    if not any(math.isfinite(epoch["val_loss"]) for epoch in history.epochs):
+        if not keeper.stopped:
+            resume = run.last_checkpoint if resuming else None
+            try:
+                trainer.fit(learner, datamodule=data, ckpt_path=resume, weights_only=True)
+            except SystemExit as error:
+                if trainer.interrupted and isinstance(error.__context__, KeyboardInterrupt):
+                    raise KeyboardInterrupt from None  # Lightning had made an exit of it
+                raise
+    if not any(math.isfinite(epoch["val_loss"]) for epoch in keeper.epochs):
         raise UserError("Training diverged: val_loss is not finite; lower optimizer.lr.")
-    return history.epochs
+    return keeper.epochs
 
 
 def uses_gpu(settings: TrainerSettings) -> bool:
@@ -84,23 +98,60 @@ def gains_from_bf16(on_gpu: bool) -> bool:
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
-class _History(pl.Callback):
-    """Each epoch's metrics. They are part of the checkpoint, so a resumed curve is unbroken."""
+class _Keeper(Checkpoint):
+    """Saves the best weights and the last state. Each epoch's metrics are part of that state.
 
-    def __init__(self, after_epoch: Callable[[History], None]) -> None:
+    `ModelCheckpoint` forgets the best score if the folder has moved, and then overwrites the best.
+    """
+
+    def __init__(self, run: RunFolder) -> None:
         self.epochs: History = []
-        self._after_epoch = after_epoch
+        self.stopped = False  # Lightning would train on after an early stop, if resumed
+        self._run = run
+
+    def read(self, checkpoint: Path) -> None:
+        try:
+            stored = torch.load(checkpoint, map_location="cpu", weights_only=True)
+            self.load_state_dict(stored["callbacks"][self.state_key])
+        except Exception as error:  # a damaged archive can fail in almost any way
+            raise UserError(
+                f"Cannot resume from {checkpoint}; copy it again, or add overwrite=true to restart."
+            ) from error
 
     def on_train_epoch_end(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
+        best = min((epoch["val_loss"] for epoch in self.epochs), default=math.inf)
         self.epochs.append({key: value.item() for key, value in trainer.callback_metrics.items()})
+        self.stopped = trainer.should_stop or len(self.epochs) == trainer.max_epochs
+        # In this order, a kill at any point leaves no file that is behind one written after it.
+        if trainer.strategy.broadcast(self.epochs[-1]["val_loss"] < best):
+            trainer.save_checkpoint(self._run.best_checkpoint, weights_only=True)
+        trainer.save_checkpoint(self._run.last_checkpoint, weights_only=False)
         if trainer.is_global_zero:
-            self._after_epoch(self.epochs)
+            files.write_json(self._run.history, self.epochs)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"epochs": self.epochs}
+        return {"epochs": self.epochs, "stopped": self.stopped}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.epochs = state_dict["epochs"]
+        self.epochs, self.stopped = state_dict["epochs"], state_dict["stopped"]
+
+
+class _AtomicCheckpoints(TorchCheckpointIO):
+    """Lightning's own go through the temporary folder, from where a move is a plain copy."""
+
+    def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
+        with files.atomic_path(Path(path)) as partial, partial.open("wb") as file:
+            torch.save(checkpoint, file)
+
+
+class _OwnSigterm(pl.Callback):
+    """Lightning's handler exits with status 0, as if training had finished."""
+
+    def __init__(self) -> None:
+        self._handler = signal.getsignal(signal.SIGTERM)
+
+    def on_train_start(self, *_: Any) -> None:
+        signal.signal(signal.SIGTERM, self._handler)
 
 
 class _Progress(pl.Callback):

@@ -1,14 +1,57 @@
 """A training run's own folder. It holds all the results; MLflow only mirrors it."""
 
-import json
+import logging
+import os
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import yaml
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from iliar import files
 from iliar.errors import UserError
 
 RUNS = Path("runs")
 FORMAT_VERSION = 1
+
+Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]  # as MLflow has them
+
+log = logging.getLogger(__name__)
+
+
+class Membership(BaseModel):
+    joined_s: float = Field(default_factory=time.time)
+    overrides: list[str]
+
+
+class _Versioned(BaseModel):
+    format_version: int = FORMAT_VERSION
+
+
+class About(_Versioned):
+    """What `run.json` holds. Times are in it because copying a folder changes its files' own."""
+
+    name: str
+    key: str = ""  # of the recipe, the seed and the data
+    recipe_key: str = ""  # the same for runs that differ only in their seed
+    data_fingerprint: str = ""
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    overrides: list[str] = []
+    sweeps: dict[str, Membership] = {}  # a later sweep reuses the runs that it has in common
+    slurm_job: str | None = Field(default_factory=lambda: os.environ.get("SLURM_JOB_ID"))
+    started_s: float = Field(default_factory=time.time)
+    ended_s: float | None = None
+    error: str | None = None
+
+    @property
+    def last_sweep(self) -> str | None:
+        return max(self.sweeps, key=lambda name: self.sweeps[name].joined_s, default=None)
 
 
 @dataclass(frozen=True)
@@ -17,7 +60,6 @@ class RunFolder:
 
     @property
     def about(self) -> Path:
-        """JSON: the format version, the run's key and name, and the data's fingerprint."""
         return self.path / "run.json"
 
     @property
@@ -45,22 +87,96 @@ class RunFolder:
         return self.path / "model.onnx"
 
     @property
+    def drive(self) -> Path:
+        """The folder of the closing drive, laid out as `evaluate` leaves one."""
+        return self.path / "drive"
+
+    @property
     def metrics(self) -> Path:
         """Written last: a run that has it is finished."""
         return self.path / "metrics.json"
 
+    def read_about(self) -> About:
+        text = self.about.read_bytes()
+        try:
+            if _Versioned.model_validate_json(text).format_version > FORMAT_VERSION:
+                raise UserError(f"{self.about} was written by a later iliar; upgrade to read it.")
+            return About.model_validate_json(text)
+        except ValidationError as error:
+            raise _damaged(self.about) from error
 
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    def write_about(self, about: About) -> None:
+        files.write_json(self.about, about.model_dump())
+
+    def update_about(self, **changes: Any) -> None:
+        self.write_about(self.read_about().model_copy(update=changes))
+
+    def write_config(self, resolved: dict[str, Any]) -> None:
+        files.write_text(self.config, yaml.safe_dump(resolved, sort_keys=False))
+
+    def read_metrics(self) -> dict[str, Any]:
+        return _read_json(self.metrics, dict[str, Any]) if self.metrics.exists() else {}
+
+    def read_history(self) -> list[dict[str, Any]]:
+        return _read_json(self.history, list[dict[str, Any]]) if self.history.exists() else []
+
+    def status(self) -> Status:
+        # Asked first, or a run that finishes meanwhile would look killed.
+        running = self._is_claimed()
+        if self.read_about().error is not None:
+            return "FAILED"
+        if self.metrics.exists():
+            return "FINISHED"
+        return "RUNNING" if running else "KILLED"
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """One job at a time works on a run. The claim ends with the process, however that ends."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._lock)
+        try:
+            held = lock.acquire(timeout=1)
+        except Timeout:
+            log.info("Another job is working on %s; waiting for it.", self.path)
+            held = lock.acquire(poll_interval=1)
+        with held:
+            yield
+
+    @property
+    def _lock(self) -> Path:
+        return self.path / ".run.lock"
+
+    def _is_claimed(self) -> bool:
+        try:
+            with FileLock(self._lock, timeout=0.2):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # someone else's results, which we may only read
+            return False
 
 
-def newest_run() -> RunFolder:
-    finished = [run for run in map(RunFolder, RUNS.glob("*")) if run.metrics.exists()]
-    if not finished:
-        raise UserError(
-            f"There is no finished run in {RUNS}/; give run=PATH, or run `iliar train`."
-        )
-    return max(finished, key=lambda run: run.metrics.stat().st_mtime)
+def _read_json(path: Path, shape: Any) -> Any:
+    try:
+        return TypeAdapter(shape).validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise _damaged(path) from error
+
+
+def _damaged(path: Path) -> UserError:
+    return UserError(f"{path} is damaged; copy it again, or train with overwrite=true.")
+
+
+def find_runs(folders: Iterable[Path]) -> dict[RunFolder, About]:
+    """The runs at or under these folders. A damaged one is named and left out."""
+    found = {}
+    for path in sorted({path for folder in folders for path in folder.rglob("run.json")}):
+        run = RunFolder(path.parent)
+        try:
+            found[run] = run.read_about()
+        except UserError as error:
+            log.warning("%s", error)
+    return found
 
 
 def checkpoint_in(path: Path) -> Path:

@@ -1,76 +1,130 @@
-"""Mirrors a run's folder into MLflow."""
+"""Keeps MLflow up to date from a process of its own, so that training never waits for it."""
 
 import logging
 import os
+import re
+import subprocess
+import sys
+import threading
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 
-import yaml
-from filelock import FileLock
+from iliar.errors import UserError
+from iliar.learning import mlflow_store
+from iliar.learning.run_folder import RunFolder, find_runs
 
-from iliar.learning.run_folder import RunFolder, read_json
-
-# MLflow's own default, so that a bare `mlflow ui` in the same folder finds the runs.
-LOCAL_STORE = "mlflow.db"
+PERIOD_S = 2.0
+PERIOD_S_PER_RUN = 0.2  # so that a large sweep does not hammer a shared file system
+RETRY_S = 30.0
+LAST_UPDATE_S = 600.0
+LAST_UPDATE_WHEN_STOPPED_S = 3.0
 
 log = logging.getLogger(__name__)
+_sweeps_mirrored_here: set[str] = set()
 
 
-def mirror(run: RunFolder, status: str) -> None:
-    """Bring MLflow up to date with the folder. A failure is only a warning: nothing is lost."""
+def must_wait_for_login_node() -> bool:
+    """Nodes that write one SQLite file over a network file system corrupt it."""
+    on_sqlite = mlflow_store.tracking_uri().startswith("sqlite")
+    return on_sqlite and "SLURM_JOB_ID" in os.environ
+
+
+@contextmanager
+def tracked(run: RunFolder, mlflow: bool) -> Iterator[None]:
+    """Note in a claimed run's `run.json` how the block ends, and mirror the folder meanwhile."""
+    run.update_about(error=None, ended_s=None)
+    with mirrored_run(run) if mlflow else nullcontext():
+        try:
+            yield
+        except Exception as error:
+            run.update_about(error=one_line(error))
+            raise
+        finally:
+            run.update_about(ended_s=time.time())
+
+
+def mirrored_run(run: RunFolder) -> AbstractContextManager[None]:
+    """Mirror a run during the block and at its end."""
+    if _sweeps_mirrored_here.intersection(run.read_about().sweeps):
+        return nullcontext()  # which saves a local sweep from loading MLflow for each job
+    return _followed("", [run.path])
+
+
+@contextmanager
+def mirrored_sweep(sweep: str, folders: Sequence[Path]) -> Iterator[None]:
+    _sweeps_mirrored_here.add(sweep)
     try:
-        _mirror(run, status)
-    except Exception as error:
-        log.warning("MLflow was not updated (%s); the results are in %s.", error, run.path)
+        with _followed(sweep, folders):
+            yield
+    finally:
+        _sweeps_mirrored_here.discard(sweep)
 
 
-def _mirror(run: RunFolder, status: str) -> None:
-    from mlflow import MlflowClient
-    from mlflow.entities import Metric, Param
-
-    logging.getLogger("mlflow").setLevel(logging.WARNING)
-    about, config = read_json(run.about), yaml.safe_load(run.config.read_bytes())
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{os.path.abspath(LOCAL_STORE)}"
-    with FileLock(f"{LOCAL_STORE}.lock"):
-        client = MlflowClient(uri)
-        name = config["tracking"]["experiment"]
-        experiment = client.get_experiment_by_name(name)
-        experiment_id = experiment.experiment_id if experiment else client.create_experiment(name)
-        found = client.search_runs([experiment_id], f"tags.`iliar.id` = '{about['id']}'")
-        if found:
-            run_id = found[0].info.run_id
-        else:
-            tags = {"iliar.id": about["id"], "iliar.folder": str(run.path)}
-            run_id = client.create_run(experiment_id, tags=tags, run_name=about["name"]).info.run_id
-            values = _flatten({**config, "data_fingerprint": about["data_fingerprint"]})
-            client.log_batch(run_id, params=[Param(key, str(value)) for key, value in values])
-
-        now_ms = int(time.time() * 1000)
-        history = read_json(run.history) if run.history.exists() else []
-        logged = len(client.get_metric_history(run_id, "val_loss"))
-        points = [
-            (key, value, step)
-            for step, epoch in enumerate(history[logged:], start=logged)
-            for key, value in epoch.items()
-        ]
-        if status == "FINISHED":
-            final = read_json(run.metrics)
-            points += [(f"best/{key}", final[key], 0) for key in ("val_loss", "val_mae", "val_r2")]
-        metrics = [
-            Metric(key, value, now_ms, step) for key, value, step in points if value is not None
-        ]
-        client.log_batch(run_id, metrics=metrics)
-        if status != "RUNNING":
-            for path in (run.config, run.histogram, run.metrics, run.model):
-                if path.exists():
-                    client.log_artifact(run_id, str(path))
-            client.set_terminated(run_id, status)
+@contextmanager
+def _followed(sweep: str, folders: Sequence[Path]) -> Iterator[None]:
+    if must_wait_for_login_node():
+        yield
+        return
+    follower = subprocess.Popen(
+        [sys.executable, "-m", __name__, sweep, *folders],
+        stdin=subprocess.PIPE,
+        start_new_session=True,  # to outlive Ctrl-C and note it
+    )
+    assert follower.stdin is not None
+    wait_s = LAST_UPDATE_S
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        wait_s = LAST_UPDATE_WHEN_STOPPED_S
+        raise
+    finally:
+        follower.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            follower.wait(wait_s)
 
 
-def _flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
+def one_line(error: Exception) -> str:
+    """Without the password that an address in it may carry."""
+    text = re.sub(r"//[^/\s]*@", "//", str(error).strip().partition("\n")[0])
+    return text if isinstance(error, UserError) else f"{type(error).__name__}: {text[:200]}"
+
+
+def _follow(sweep: str, folders: list[Path]) -> None:
+    """Until standard input closes, which it also does when the parent is killed."""
+    parent_done = threading.Thread(target=sys.stdin.read, daemon=True)
+    parent_done.start()
+    states: dict[RunFolder, str] = {}
+    warned = False
+    while True:
+        last = not parent_done.is_alive()
+        pause_s = PERIOD_S + PERIOD_S_PER_RUN * len(states)
+        try:
+            _mirror_changes(sweep, folders, states)
+        except Exception as error:
+            if last or not warned:
+                remedy = "run `iliar track` later" if last else "it will be tried again"
+                log.warning(
+                    "MLflow was not updated (%s). The run's folder has everything; %s.",
+                    one_line(error),
+                    remedy,
+                )
+            warned, pause_s = True, RETRY_S
+        if last:
+            return
+        parent_done.join(pause_s)
+
+
+def _mirror_changes(sweep: str, folders: list[Path], states: dict[RunFolder, str]) -> None:
+    for run, about in find_runs(folders).items():
+        if sweep in about.sweeps if sweep else run.path in folders:
+            state = mlflow_store.state_of(run, run.status())
+            if states.get(run) != state:
+                mlflow_store.mirror(run)
+                states[run] = state
+
+
+if __name__ == "__main__":
+    logging.basicConfig(format="Warning: %(message)s")
+    _follow(sys.argv[1], [Path(folder) for folder in sys.argv[2:]])

@@ -1,119 +1,142 @@
-"""From chunks to a trained, exported and tracked network."""
+"""A training run from start to end: where it lives, and whether to start, resume or skip it."""
 
-import hashlib
-import json
 import logging
+import os
 import shutil
-import uuid
-from typing import Any
-
-import yaml
 
 from iliar import files
 from iliar.config.training import TrainConfig
-from iliar.learning import run_folder
-from iliar.learning.run_folder import RUNS, RunFolder, read_json
-from iliar.learning.tracking import mirror
+from iliar.errors import UserError
+from iliar.learning import tracking
+from iliar.learning.placement import Placement, place
+from iliar.learning.run_folder import RUNS, About, Membership, RunFolder
 from iliar.recording.dataset import Dataset, open_dataset
+from iliar.workflows.closing_drive import ClosingDrive, plan_drive
 from iliar.workflows.folders import refuse_overwriting
+from iliar.workflows.run_key import identify
 
-# Where things are kept and how they are watched does not change what is learnt.
-NOT_IN_KEY: Any = {"out": True, "overwrite": True, "tracking": True, "data": {"root", "cache_gb"}}
+RESULTS = ("metrics.json", "model.onnx", "checkpoints/*.ckpt")
 
 log = logging.getLogger(__name__)
 
 
 def train(config: TrainConfig) -> RunFolder:
+    placement = place(config.trainer)
     dataset = open_dataset(config.data.roots)
-    dataset.check_damage(config.data.max_damaged_share)
-    recipe = json.dumps(config.model_dump(mode="json", exclude=NOT_IN_KEY), sort_keys=True)
-    key = hashlib.sha256((recipe + dataset.fingerprint).encode()).hexdigest()[:10]
-    name = f"{config.model.factory.__module__.rpartition('.')[2]}-{key}"
-    run = RunFolder(config.out or RUNS / name)
+    folder_name, about = identify(config, dataset)
+    run = RunFolder(config.out or RUNS / folder_name)
+    if placement.rank > 0:
+        from iliar.workflows.learning import assist
 
-    same_run = run.about.exists() and read_json(run.about)["key"] == key and not config.overwrite
-    if same_run and run.metrics.exists():
-        log.info("This run is already finished, in %s; add overwrite=true to repeat it.", run.path)
+        assist(config, run, placement)
         return run
-    if not same_run:
-        refuse_overwriting(
-            config, run.path, "metrics.json", "model.onnx", "checkpoints/*", "config.yaml"
-        )
-    _learn(config, dataset, run, None if same_run else {"key": key, "name": name})
-    metrics = read_json(run.metrics)
-    scores = ", ".join(f"{k} {metrics[k]:.4g}" for k in ("val_loss", "val_mae", "val_r2"))
-    log.info("Best epoch: %s.\nWrote %s; `mlflow ui` here shows the run.", scores, run.model)
+
+    dataset.check_damage(config.data.max_damaged_share)
+    drive = plan_drive(config, dataset)
+    if run.path.is_file():
+        raise UserError(f"out={run.path} is a file; name a folder.")
+    with run.claimed():
+        resumed = _is_same_run(config, run, about)
+        if not resumed:
+            strangers = () if run.about.exists() else ("config.yaml", "drive")
+            refuse_overwriting(config, run.path, *RESULTS, *strangers)
+        if resumed and run.metrics.exists():
+            _revisit(config, run, drive, placement)
+        else:
+            _complete(config, dataset, run, None if resumed else about, drive, placement)
     return run
 
 
-def _learn(
-    config: TrainConfig, dataset: Dataset, run: RunFolder, new: dict[str, str] | None
+def _is_same_run(config: TrainConfig, run: RunFolder, about: About) -> bool:
+    # A requeued job repeats its overwrite=true, but must not overwrite its own progress.
+    requeued = int(os.environ.get("SLURM_RESTART_COUNT", 0)) > 0
+    if not run.about.exists() or (config.overwrite and not requeued):
+        return False
+    earlier = run.read_about()
+    ours = not config.overwrite or earlier.slurm_job == about.slurm_job
+    return ours and earlier.key == about.key
+
+
+def _complete(
+    config: TrainConfig,
+    dataset: Dataset,
+    run: RunFolder,
+    new: About | None,
+    drive: ClosingDrive,
+    placement: Placement,
 ) -> None:
-    from iliar.analysis.pages import figure_png
-    from iliar.analysis.steering_histogram import steering_histogram
-    from iliar.learning import assembly
-    from iliar.learning.checkpoint import describe, load_checkpoint
-    from iliar.learning.data import DrivingData
-    from iliar.learning.export import export_onnx
-    from iliar.learning.fit import History, fit
-    from iliar.learning.module import Learner
+    from iliar.workflows.learning import prepared
 
-    if config.start_from is None:
-        spec = assembly.specify(dataset, config.model, config.network)
-        network = assembly.new_network(config.model, spec, config.seed)
-    else:
-        network = assembly.trained_network(
-            run_folder.checkpoint_in(config.start_from), config.model, config.network
-        )
-    data = DrivingData(dataset, config.data, network.spec, config.seed)
-    data.setup("fit")
-
-    if new is not None:
-        shutil.rmtree(run.best_checkpoint.parent, ignore_errors=True)
-        for earlier in (run.metrics, run.model, run.history):
-            earlier.unlink(missing_ok=True)
-        about = {"format_version": run_folder.FORMAT_VERSION, "id": uuid.uuid4().hex, **new}
-        files.write_json(run.about, {**about, "data_fingerprint": dataset.fingerprint})
-    files.write_text(run.config, yaml.safe_dump(config.resolved(), sort_keys=False))
-    before_rad, after_rad = (
-        data.steering_rad[r] for r in (data.selection.train, data.epoch_rows(0))
-    )
-    histogram = steering_histogram(before_rad, after_rad, config.data.turn_rad)
-    files.write_bytes(run.histogram, figure_png(histogram))
-
-    def after_epoch(history: History) -> None:
-        files.write_json(run.history, history)
-        mirror(run, "RUNNING")
-
-    provenance = {
-        "run": read_json(run.about)["name"],
-        "model": config.model.target,
-        "data_fingerprint": dataset.fingerprint,
-        "recipe": config.model_dump_json(include={"seed", "network", "augment", "optimizer"}),
-    }
-    description = describe(config.model, network.spec, assembly.sample_frames(data), provenance)
-    learner = Learner(network.train(), config.augment, config.optimizer, config.seed, description)
+    begun = False
     try:
-        history = fit(learner, data, config.trainer, run, after_epoch)
-        checkpoint = load_checkpoint(run.best_checkpoint)
-        difference_rad = export_onnx(checkpoint, run.model)
-    except BaseException:
-        mirror(run, "FAILED")
+        with prepared(config, dataset, run, placement) as lesson:
+            begun = True
+            _begin(config, run, new)
+            with tracking.tracked(run, config.tracking.enabled):
+                metrics = lesson.learn()
+                scores = (f"{k} {metrics[k]:.4g}" for k in ("val_loss", "val_mae", "val_r2"))
+                log.info("Best epoch: %s.", ", ".join(scores))
+                files.write_json(run.metrics, metrics | drive.run(run))
+                log.info("Wrote %s; %s.", run.model, _where_to_look(config))
+    except Exception:
+        # A sweep has to show its failed jobs, but not at the price of an earlier result.
+        harmless = new is None or not any(path for p in RESULTS for path in run.path.glob(p))
+        if config.tracking.sweep and harmless and not begun:
+            _begin(config, run, new)
+            with tracking.tracked(run, config.tracking.enabled):
+                raise
         raise
-    best_epoch = int(checkpoint.provenance["epoch"])
-    validation_rad = data.steering_rad[data.selection.validation]
-    metrics = {
-        **history[best_epoch],
-        "val_r2_of_mean": 1
-        - ((validation_rad - before_rad.mean()) ** 2).mean()
-        / (validation_rad.var() or float("nan")),
-        "best_epoch": best_epoch,
-        "epochs": len(history),
-        "train_frames": len(before_rad),
-        "balanced_frames": len(after_rad),
-        "validation_frames": len(validation_rad),
-        "damaged_frames": sum(item.frame_count for item in dataset.damage),
-        "onnx_max_difference_rad": difference_rad,
-    }
-    files.write_json(run.metrics, metrics)
-    mirror(run, "FINISHED")
+
+
+def _begin(config: TrainConfig, run: RunFolder, new: About | None) -> None:
+    if new is not None:
+        for file in (run.about, run.metrics, run.model, run.history, run.histogram):
+            file.unlink(missing_ok=True)
+        for folder in (run.best_checkpoint.parent, run.drive):
+            shutil.rmtree(folder, ignore_errors=True)
+    for left_by_kill in run.best_checkpoint.parent.glob(".*.partial"):
+        left_by_kill.unlink()
+    _write_config(config, run)
+    if new is not None:
+        run.write_about(new)
+    _join_sweep(config, run)
+
+
+def _write_config(config: TrainConfig, run: RunFolder) -> None:
+    """As a command can take it again, without harm to this run."""
+    resolved = config.resolved()
+    resolved["tracking"] |= {"name": None, "sweep": None}
+    run.write_config(resolved | {"out": None, "overwrite": False})
+
+
+def _join_sweep(config: TrainConfig, run: RunFolder) -> None:
+    if sweep := config.tracking.sweep:
+        about = run.read_about()
+        sweeps = about.sweeps | {sweep: Membership(overrides=config.tracking.overrides)}
+        run.update_about(sweeps=sweeps, name=config.tracking.name or about.name)
+
+
+def _revisit(
+    config: TrainConfig, run: RunFolder, drive: ClosingDrive, placement: Placement
+) -> None:
+    """A finished run is not trained again, but may owe a drive, and MLflow may have missed it."""
+    if placement.by_srun:
+        from iliar.learning.team import Team
+
+        Team(placement).dismiss()
+    log.info("This run is already finished, in %s; add overwrite=true to repeat it.", run.path)
+    _join_sweep(config, run)
+    if drive.is_owed(run):
+        files.write_json(run.metrics, run.read_metrics() | drive.run(run))
+        _write_config(config, run)
+    if config.tracking.enabled:
+        with tracking.mirrored_run(run):
+            pass
+
+
+def _where_to_look(config: TrainConfig) -> str:
+    if not config.tracking.enabled:
+        return "its scores are beside it"
+    if tracking.must_wait_for_login_node():
+        return "`iliar track` on the login node brings the run into MLflow"
+    return "`mlflow ui` here shows the run"

@@ -1,0 +1,128 @@
+"""Checks all of a sweep's jobs before the first starts, and gives each its name and folder."""
+
+import argparse
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from iliar.config.compose import QUICK, Schema, config_files, validate
+from iliar.errors import UserError
+
+MAX_JOBS = 1000  # SLURM's usual limit on an array
+MAX_NAME_LENGTH = 200
+# These say where and how a job runs, not what it does, so they are no part of its name.
+NOT_IN_NAMES = re.compile(
+    r"[+~]*(hydra|out|overwrite|workers|tracking|closing_drive|data\.cache_gb)\b"
+)
+
+
+@dataclass
+class Sweep:
+    name: str  # the same command gives the same name
+    swept_keys: set[str]
+    shared_outs: set[Path] = field(default_factory=set)
+
+
+def plan_sweep(
+    schema: type[Schema], arguments: argparse.Namespace
+) -> tuple[Sweep | None, list[Schema]]:
+    """The sweep that a command line asks for, if it does, and the configs of its jobs."""
+    only_shows = arguments.help or arguments.hydra_help or arguments.cfg or arguments.info
+    if only_shows or not (arguments.multirun or "hydra.mode=MULTIRUN" in arguments.overrides):
+        return None, []
+    name = arguments.config_name or schema.name
+    folders = [Path(path).resolve() for path in [arguments.config_dir] if path]
+    with config_files():
+        loader = GlobalHydra.instance().config_loader()
+        for folder in folders:
+            loader.get_search_path().append("command-line", f"file://{folder}")
+        master = loader.load_configuration(name, arguments.overrides, RunMode.MULTIRUN)
+        if not master.hydra.sweeper._target_.endswith(BasicSweeper.__name__):
+            return None, []  # it chooses its jobs as it goes
+        given = [f"{key}={value}" for key, value in (master.hydra.sweeper.params or {}).items()]
+        parsed = OverridesParser.create(loader).parse_overrides(
+            [*given, *master.hydra.overrides.task]
+        )
+        _refuse_too_many(parsed)
+        jobs = BasicSweeper.split_arguments(parsed, None)[0]
+        swept = [each.get_key_element() for each in parsed if each.is_sweep_override()]
+        sweep = Sweep(_sweep_name(swept, jobs), set(swept))
+        values = [hydra.compose(name, [*master.hydra.overrides.hydra, *job]) for job in jobs]
+
+    def configs(context: str | None) -> list[Schema]:
+        return [job_config(schema, *job, sweep, context) for job in zip(values, jobs, strict=True)]
+
+    outs = Counter(getattr(config, "out", None) for config in configs(QUICK))
+    sweep.shared_outs = {out for out, count in outs.items() if out and count > 1}
+    return sweep, configs(None)
+
+
+def job_config(
+    schema: type[Schema],
+    values: DictConfig,
+    overrides: Sequence[str],
+    sweep: Sweep | None,
+    context: str | None = None,
+) -> Schema:
+    """The checked config, named by its overrides."""
+    _refuse_unused(schema, overrides)
+    config = validate(schema, values, context)
+    told = [each for each in overrides if not NOT_IN_NAMES.match(each)]
+    swept = [each for each in overrides if sweep and each.partition("=")[0] in sweep.swept_keys]
+    changes: dict[str, Any] = {}
+    out = getattr(config, "out", None)
+    if sweep and out is not None and out in sweep.shared_outs:
+        changes["out"] = out / _folder_name(swept)
+    if tracking := getattr(config, "tracking", None):
+        labels = {
+            "name": tracking.name or " ".join(swept or told)[:MAX_NAME_LENGTH] or None,
+            "sweep": tracking.sweep or (sweep.name if sweep else None),
+            "overrides": told,
+        }
+        changes["tracking"] = tracking.model_copy(update=labels)
+    return config.model_copy(update=changes)
+
+
+def _refuse_unused(schema: type[Schema], overrides: Sequence[str]) -> None:
+    for override in overrides:
+        key = re.split(r"[=.@/]", override.lstrip("+~"))[0]
+        if key not in schema.model_fields and key != "experiment":
+            raise UserError(f"{schema.name} does not use {key}; remove '{override}'.")
+
+
+def _refuse_too_many(overrides: Sequence[Any]) -> None:
+    count = 1
+    for override in overrides:
+        if override.is_sweep_override() and override.is_discrete_sweep():
+            values = zip(override.sweep_string_iterator(), range(MAX_JOBS + 1), strict=False)
+            count *= len(list(values))
+    if not 0 < count <= MAX_JOBS:
+        raise UserError(f"A sweep takes 1 to {MAX_JOBS} jobs; change the values that it lists.")
+
+
+def _sweep_name(swept_keys: Sequence[str], jobs: Sequence[Sequence[str]]) -> str:
+    told = sorted({each for job in jobs for each in job if not NOT_IN_NAMES.match(each)})
+    words = [re.sub(r".*\W", "", key) for key in sorted(swept_keys)[:4]] or ["sweep"]
+    return "-".join([*words, _digest(told)])
+
+
+def _folder_name(swept: Sequence[str]) -> str:
+    """Free of '=' and ',', which would have to be quoted in the next command."""
+    name = "_".join(swept).replace("=", "-")
+    plain = re.sub(r"[^A-Za-z0-9_.+-]+", "-", name)[:100]
+    return name if plain == name else f"{plain}-{_digest(swept)}"
+
+
+def _digest(words: Sequence[str]) -> str:
+    return hashlib.sha256(repr(list(words)).encode()).hexdigest()[:6]
