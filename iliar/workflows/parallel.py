@@ -1,7 +1,9 @@
 """Independent jobs on all cores, behind one progress bar."""
 
+import os
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -41,13 +43,30 @@ def run_jobs(
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
         try:
-            with joblib.parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=5):
+            with joblib.parallel_config(
+                "loky",
+                inner_max_num_threads=1,
+                idle_worker_timeout=5,
+                initializer=_end_with,
+                initargs=(os.getpid(),),
+            ):
                 calls = (joblib.delayed(_run)(work, job, done, i) for i, job in enumerate(jobs))
                 return joblib.Parallel(workers, batch_size=1, max_nbytes=None)(calls)
         finally:
             finished.set()
             watcher.join()
             show()
+
+
+def _end_with(parent: int) -> None:
+    """A worker must not drive on, and write, after its command was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run(work: Callable[[Job, Report], Result], job: Job, done: np.ndarray, index: int) -> Result:

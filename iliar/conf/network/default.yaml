@@ -4,5 +4,5 @@ crop_top: 0.0 # the share of each view to cut off, for the sky
 normalise: true # each view by its own mean and spread
 rescale_repeated_weights: true # of a pretrained first layer that is widened to nine channels
 target_speed: true # an output for the speed to aim for, if the data has speeds
-target_speed_lead_frames: 24
+target_speed_lead_frames: 20 # its label is the speed this much later
 speed_input: false # for high speed
