@@ -31,7 +31,7 @@ def children(parent):
 def servers_of(parent):
     """Each is the child of a guard."""
     found = [pid for guard in children(parent) for pid in children(guard)]
-    return [pid for pid in found if "bridge.py" in run("ps", "-ww", "-o", "args=", pid)]
+    return [pid for pid in found if "-m bridge.serve" in run("ps", "-ww", "-o", "args=", pid)]
 
 
 def run(*command, env=None):

@@ -17,7 +17,6 @@ from iliar.errors import UserError
 HERE = Path(__file__).resolve().parent
 LOCATION_VARIABLE = "ILIAR_GAZEBO"
 DEFAULT_LOCATION = HERE.parents[2] / ".venv-gazebo"
-GUI_PROGRAM = "libexec/gz/sim*/gz-sim-gui-client"
 WORLD_FILE = "world.sdf"
 REPLY_TIMEOUT_S = 300.0
 
@@ -42,16 +41,16 @@ class Server:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the server
         self._connection, far_end = Pipe()
         folder = Path(tempfile.mkdtemp(prefix="iliar-gazebo-"))
-        python, descriptor = [str(prefix / "bin/python"), "-I"], str(far_end.fileno())
-        server = [*python, str(HERE / "bridge.py"), descriptor, str(folder / WORLD_FILE)]
+        python, descriptor = [str(prefix / "bin/python"), "-s", "-P", "-m"], str(far_end.fileno())
+        server = [*python, "bridge.serve", descriptor, str(folder / WORLD_FILE)]
         # With no display, the cameras render through EGL and need no window system.
         commands: list[tuple[list[str], dict[str, str]]] = [(server, {"DISPLAY": ""})]
         if gui:
-            commands.append(([str(next(prefix.glob(GUI_PROGRAM)))], {}))
+            commands.append(([*python, "bridge.window"], {}))
         try:
             write_world(folder / WORLD_FILE)
             self._guard = subprocess.Popen(
-                [*python, "-S", HERE / "guard.py", folder, descriptor, json.dumps(commands)],
+                [*python, "bridge.guard", folder, descriptor, json.dumps(commands)],
                 stdin=subprocess.PIPE,
                 stdout=self._log,
                 stderr=self._log,
@@ -93,7 +92,7 @@ class Server:
 
 def _environment(prefix: Path, folder: Path, partition: str | None) -> dict[str, str]:
     # Another Gazebo, or ROS, must not lend its libraries and settings to this one.
-    foreign = ("GZ_", "LD_", "QT_", "QML")
+    foreign = ("GZ_", "LD_", "QT_", "QML", "PYTHON")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
     return {
         "XDG_CACHE_HOME": str(Path.home() / ".cache"),  # compiled shaders
@@ -102,6 +101,7 @@ def _environment(prefix: Path, folder: Path, partition: str | None) -> dict[str,
         **kept,
         "HOME": str(folder),  # Gazebo writes logs and settings there
         "QT_QPA_PLATFORM": "xcb",  # Gazebo's window cannot draw on Wayland
+        "PYTHONPATH": str(HERE),
         "GZ_IP": "127.0.0.1",
         "GZ_PARTITION": partition or f"iliar_{uuid.uuid4().hex}",
         "OGRE2_RESOURCE_PATH": str(prefix / "lib/OGRE-Next"),

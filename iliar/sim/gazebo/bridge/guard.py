@@ -1,7 +1,6 @@
 """Starts Gazebo's processes, and ends them when its standard input gets a byte or closes.
 
-The kernel closes that pipe however the parent ends, so they cannot outlive even a SIGKILL. This
-script runs under Gazebo's own Python and imports nothing from iliar.
+The kernel closes that pipe however the parent ends, so they cannot outlive even a SIGKILL.
 """
 
 import json
