@@ -72,7 +72,7 @@ def test_it_listens_on_loopback_only_and_a_crash_is_told_in_one_line():
         assert ours
         assert all(place.startswith(("127.0.0.1", "0.0.0.0%lo:")) for place in ours)
         os.kill(server, signal.SIGKILL)
-        with pytest.raises(UserError, match=r"^Gazebo stopped[^\n]*$"):
+        with pytest.raises(UserError, match=r"^Gazebo stopped answering \(Killed\)[^\n]*$"):
             sim.step(None, 0.05)
 
 

@@ -86,8 +86,10 @@ class Server:
     def _complaint(self) -> str:
         self._log.seek(0)
         log = re.sub(r"\x1b\[[\d;]*m", "", self._log.read().decode(errors="replace"))
-        errors = re.findall(r"(?:\[error\] \[.*?\]|^\w+Error:|what\(\):) *(.+)", log, re.MULTILINE)
-        return errors[0][:300] if errors else "it gave no reason"
+        errors = re.findall(
+            r"(?:\[error\] \[.*?\]|^\w+Error:|^Ended:|what\(\):) *(.+)", log, re.MULTILINE
+        )
+        return errors[0][:300] if errors else f"nothing for {REPLY_TIMEOUT_S:g} s"
 
 
 def _environment(prefix: Path, folder: Path, partition: str | None) -> dict[str, str]:

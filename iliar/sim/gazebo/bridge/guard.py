@@ -9,6 +9,13 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
+
+
+def tell_end(server: subprocess.Popen[bytes], descriptor: int) -> None:
+    status = server.wait()
+    print(f"Ended: {signal.strsignal(-status) if status < 0 else f'status {status}'}", flush=True)
+    os.close(descriptor)  # now the parent notices
 
 
 def main(folder: str, descriptor: str, commands: str) -> None:
@@ -23,7 +30,7 @@ def main(folder: str, descriptor: str, commands: str) -> None:
                     command, stdin=subprocess.DEVNULL, pass_fds=inherited, env=environment
                 )
             )
-        os.close(int(descriptor))  # so that the parent notices if the server dies
+        threading.Thread(target=tell_end, args=(children[0], int(descriptor))).start()
         sys.stdin.buffer.read(1)
     finally:
         for child in children:

@@ -14,7 +14,7 @@ from gz.msgs.double_pb2 import Double
 from gz.msgs.parameter_error_pb2 import ParameterError
 from gz.msgs.parameter_pb2 import Parameter
 from gz.msgs.world_control_pb2 import WorldControl
-from gz.sim import TestFixture
+from gz.sim import TestFixture, World, world_entity
 
 from . import Iterations
 from .cameras import Cameras
@@ -39,6 +39,8 @@ def set_friction(node: Any, world: str, car: str, wheels: list[str], friction: f
 def serve(connection: Connection, node: Any, ecm: Any) -> Iterations:
     """Resumed in every iteration, after its physics and before its cameras."""
     setup = json.loads(connection.recv_bytes())
+    if not World(world_entity(ecm)).model_by_name(ecm, setup["world"]):
+        raise RuntimeError("the world did not load")  # and Gazebo put an empty one in its place
     paused = False
 
     def pause(wanted: bool) -> None:
