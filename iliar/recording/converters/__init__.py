@@ -1,0 +1,1 @@
+"""Readers of other tools' recordings, in our signs and units."""
