@@ -17,6 +17,7 @@ VERBS = {
     "latency": "measure a car's command-to-actuation delay from a log",
     "dagger": "let the network drive and the expert correct it",
     "rank": "compare training runs by how they drive",
+    "track": "bring MLflow up to date with the runs' folders",
     "world": "write circuits as SDF worlds for Gazebo",
     "prefetch": "download pretrained weights for machines without internet",
 }

@@ -48,6 +48,19 @@ def augment(
     return pixels, steering_rad
 
 
+def preview(
+    views: list[np.ndarray],
+    steering_rad: float,
+    settings: AugmentSettings,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, float]:
+    """One sample's RGB views after augmentation, side by side, and its label."""
+    images = torch.from_numpy(np.dstack(views)).permute(2, 0, 1)[None].contiguous()
+    pixels, label_rad = augment(images, torch.tensor([steering_rad]), settings, rng)
+    rgb = pixels[0].mul(255).round().byte().permute(1, 2, 0).numpy()
+    return np.hstack(np.dsplit(rgb, len(views))), label_rad.item()
+
+
 def _colour_matrices(
     count: int, views: int, settings: AugmentSettings, rng: np.random.Generator
 ) -> np.ndarray:

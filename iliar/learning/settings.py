@@ -82,7 +82,3 @@ class TrainerSettings(Settings):
     devices: Count
     num_nodes: Count
     precision: Literal["auto", "fp32", "bf16"]
-
-
-class TrackingSettings(Settings):
-    experiment: Annotated[str, Field(min_length=1, max_length=200)]

@@ -56,6 +56,10 @@ class Dataset:
     def cameras(self) -> int:
         return int(self.table.cameras.max())
 
+    @property
+    def lost_count(self) -> int:
+        return sum(item.frame_count for item in self.damage)
+
     def frames(self, row: int) -> Frames:
         with self.chunks[self._chunk_of[row]].open("rb", buffering=0) as file:
             return chunk.read_sample(file, int(self._offset_of[row])).frames
@@ -68,7 +72,7 @@ class Dataset:
         """Name the damaged frames, and refuse the data if there are too many."""
         if not self.damage:
             return
-        lost = sum(item.frame_count for item in self.damage)
+        lost = self.lost_count
         named = "; ".join(map(str, self.damage[:NAMED_IN_MESSAGES]))
         more = len(self.damage) - NAMED_IN_MESSAGES
         text = f"{lost} of {self.frame_count} frames are damaged ({named}"

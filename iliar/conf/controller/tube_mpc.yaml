@@ -4,5 +4,5 @@ defaults:
   - _self_
 
 _target_: iliar.control.tube_mpc.TubeMpc
-offset_gain: 0.2 # without units: times speed and lag, they suit any car
-heading_gain: 0.8
+offset_gain: 0.28 # without units: times speed and lag, they suit any car
+heading_gain: 0.9

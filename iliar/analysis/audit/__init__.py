@@ -1,0 +1,1 @@
+"""Why a car trained on some data might not drive."""
