@@ -57,7 +57,7 @@ class Server:
                 pass_fds=[far_end.fileno()],
                 env=_environment(prefix, folder, partition),
                 cwd=folder,
-                start_new_session=True,  # Ctrl-C is for the parent, which then stops the guard
+                process_group=0,  # Ctrl-C is for the parent, which then stops the guard
             )
         except BaseException:
             shutil.rmtree(folder)
