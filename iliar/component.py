@@ -34,6 +34,9 @@ class Component(Settings):
     def factory(self) -> Any:
         return pkgutil.resolve_name(self.target)
 
+    def changed(self, **arguments: Any) -> "Component":
+        return self.model_copy(update={"arguments": self.arguments | arguments})
+
     def build(self, subject: Any) -> Any:
         return self.factory(subject, **self.arguments)
 

@@ -1,12 +1,10 @@
 defaults:
   - base
+  - collection: default
   - _self_
   - experiment: null
 
 circuit: random # a new generated circuit for each episode
-frames: 24000 # in all
-episode_frames: 500 # each episode has its own start and look
-variety: 1.0 # 0 keeps `scene` as it is; 1 draws each look freely
 
 hydra:
   help:

@@ -55,9 +55,10 @@ def named_rows(dataset: Dataset, ranges: list[str], key: str) -> np.ndarray:
     """A mask of the frames that FOLDER, FOLDER:FIRST-LAST or FIRST-LAST name."""
     table = dataset.table
     mask = np.zeros(len(table), bool)
+    paths = [(f"/{name}/", f"{Path(name).resolve().as_posix()}/") for name in dataset.recordings]
     for text in ranges:
         span = re.fullmatch(r"(?:(.*):)?(\d+)-(\d+)", text)
-        recordings = _recordings_under(dataset, (span[1] or "") if span else text)
+        recordings = _recordings_under(paths, (span[1] or "") if span else text)
         if not recordings or (span and len(recordings) > 1):
             raise UserError(
                 f"{key}: '{text}' matches {len(recordings)} recordings; name a folder of chunks, "
@@ -72,10 +73,9 @@ def named_rows(dataset: Dataset, ranges: list[str], key: str) -> np.ndarray:
     return mask
 
 
-def _recordings_under(dataset: Dataset, folder: str) -> list[int]:
-    """`folder` is any run of whole names in a recording's path."""
+def _recordings_under(paths: list[tuple[str, str]], folder: str) -> list[int]:
+    """`folder` is any run of whole names in a recording's path as given, or an absolute path."""
     wanted = f"/{Path(folder).as_posix().strip('/')}/"
-    paths = [(f"/{name}/", f"{Path(name).resolve().as_posix()}/") for name in dataset.recordings]
     return [
         number
         for number, (given, absolute) in enumerate(paths)

@@ -19,7 +19,7 @@ Frames = Annotated[int, Field(ge=0)]
 
 
 class DataSettings(Settings):
-    root: UserPath | Annotated[list[UserPath], Field(min_length=1)]
+    root: UserPath | list[UserPath]
     exclude: list[str]
     max_damaged_share: Fraction
     max_cte_m: Positive

@@ -64,6 +64,16 @@ class Dataset:
         with self.chunks[self._chunk_of[row]].open("rb", buffering=0) as file:
             return chunk.read_sample(file, int(self._offset_of[row])).frames
 
+    def runs(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Rising rows, cut into unbroken runs."""
+        breaks = (np.diff(rows) > 1) | (np.diff(self.table.recording.to_numpy()[rows]) != 0)
+        return np.split(rows, np.flatnonzero(breaks) + 1) if len(rows) else []
+
+    def name(self, run: np.ndarray) -> str:
+        """RECORDING:FIRST-LAST, as `data.exclude` takes it."""
+        first, last = self.table.frame.to_numpy()[run[[0, -1]]]
+        return f"{self.recordings[self.table.recording.iloc[run[0]]]}:{first}-{last}"
+
     def damaged(self, row: int, reason: str) -> DamagedFrames:
         position = int(self.table.position.iloc[row])
         return DamagedFrames(self.chunks[self._chunk_of[row]], position, 1, reason)
@@ -86,6 +96,8 @@ class Dataset:
 
 
 def open_dataset(roots: Sequence[Path]) -> Dataset:
+    if not roots:
+        raise UserError("data.root=[] names no folder; try data.root=data.")
     tables, chunks, summaries = [], list[Path](), list[ChunkSummary]()
     for root in _distinct(roots):
         names = find_chunks(root) if root.is_dir() else []

@@ -67,14 +67,8 @@ class Evidence:
 
     def runs(self, marked: np.ndarray, shortest: int = 1) -> list[np.ndarray]:
         """The unbroken runs of marked rows that the user has not excluded already."""
-        rows = self.kept[marked[self.kept]]
-        breaks = (np.diff(rows) > 1) | (np.diff(self.column("recording")[rows]) != 0)
-        return [run for run in np.split(rows, np.flatnonzero(breaks) + 1) if len(run) >= shortest]
-
-    def name(self, run: np.ndarray) -> str:
-        """As `data.exclude` takes it."""
-        first, last = self.column("frame")[run[[0, -1]]]
-        return f"{self.dataset.recordings[self.column('recording')[run[0]]]}:{first}-{last}"
+        runs = self.dataset.runs(self.kept[marked[self.kept]])
+        return [run for run in runs if len(run) >= shortest]
 
 
 def find(evidence: Evidence) -> list[Finding]:
@@ -85,7 +79,9 @@ def find(evidence: Evidence) -> list[Finding]:
 
 def _exclude(evidence: Evidence, runs: list[np.ndarray]) -> str:
     longest = sorted(runs, key=len, reverse=True)[:NAMED_RANGES]
-    names = ",".join(f'"{evidence.name(run)}"' for run in sorted(longest, key=lambda run: run[0]))
+    names = ",".join(
+        f'"{evidence.dataset.name(run)}"' for run in sorted(longest, key=lambda run: run[0])
+    )
     rest = f" (the longest {NAMED_RANGES} of {len(runs)})" if len(runs) > NAMED_RANGES else ""
     return f"Leave them out with `{shlex.quote(f'data.exclude=[{names}]')}`{rest}."
 
@@ -132,7 +128,7 @@ def _amount(evidence: Evidence) -> Iterator[Finding]:
             "warn",
             "The car strayed far off line",
             f"Cleaning drops {len(evidence.off_line)} frames, but keeps the driving that led "
-            f"there; the first is {evidence.name(evidence.runs(marked)[0])}.",
+            f"there; the first is {evidence.dataset.name(evidence.runs(marked)[0])}.",
             "If that was bad driving, add the seconds before it to `data.exclude`.",
         )
 
@@ -207,7 +203,7 @@ def _gaps(evidence: Evidence) -> Iterator[Finding]:
             "warn",
             "Gaps in time",
             f"Time jumps {len(gaps)} times, by up to {steps_s[worst]:.1f} s, at "
-            f"{evidence.name(np.array([worst, worst + 1]))}.",
+            f"{evidence.dataset.name(np.array([worst, worst + 1]))}.",
             "Pauses are harmless. If nobody paused, frames were dropped: lower the image size or "
             "rate, or record to a faster disk.",
         )

@@ -34,7 +34,7 @@ def audit_page(
     )
 
     def shown(row: int, more: str = "") -> tuple[str, str]:
-        place = evidence.name(np.array([row])).rpartition("-")[0]
+        place = dataset.name(np.array([row])).rpartition("-")[0]
         caption = f"{place}, label {steering_rad[row]:+.2f} rad{more}"
         return _picture(side_by_side(dataset.frames(row))), caption
 

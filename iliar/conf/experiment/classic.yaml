@@ -1,6 +1,7 @@
 # @package _global_
 # The classic recipe, kept to measure every improvement against.
 defaults:
+  - override /controller: mpc
   - override /noise: none
   - override /data: classic
   - override /augment: classic
@@ -10,3 +11,4 @@ defaults:
   - override /trainer: classic
 
 variety: 0.0
+episode_frames: 500

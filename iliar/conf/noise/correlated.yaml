@@ -1,2 +1,2 @@
-lateral_mps2: 1.2 # standard deviation of the sideways push
-correlation_s: 0.3
+lateral_mps2: 0.8 # standard deviation of the sideways push
+correlation_s: 0.5
