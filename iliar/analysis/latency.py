@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 from scipy.signal import correlate, lfilter
 
 from iliar.analysis.drive_log import DriveLog
@@ -21,7 +22,9 @@ DELAYS_S = np.arange(round(MAX_DELAY_S / TICK_S) + 1) * TICK_S
 LAGS_S = np.r_[np.arange(0, 0.12, 0.01), np.arange(0.12, 0.3, 0.02), np.arange(0.3, 0.81, 0.05)]
 MAX_DURATION_S = 600.0  # of each drive; more adds nothing
 MIN_SAMPLES = 40
-GRIP_SHARE = 0.6  # beyond it the tyres no longer answer in proportion
+# Tyres answer later near their limit, so stretches that use more grip than this count for less.
+GRIP_SHARE = 0.3
+GRIP_STRETCH_S = 2.0
 MIN_EXPLAINED = 0.7
 MAX_SPREAD_S = 0.3
 LOOSE_SPREAD_S = 0.125
@@ -108,17 +111,21 @@ def _fit(response: Response, vehicle: Vehicle) -> _Fit | None:
     start_s = response.command_time_s[0]
     end_s = min(response.command_time_s[-1], start_s + MAX_DURATION_S)
     time_s, speed_mps, yaw_radps = response[2:]
-    gripping = np.abs(speed_mps * yaw_radps) < GRIP_SHARE * vehicle.friction * GRAVITY_MPS2
-    gripping &= np.abs(yaw_radps) < 0.99 * (vehicle.max_yaw_rate_radps or math.inf)
-    usable = gripping & (time_s >= start_s + MAX_DELAY_S + TICK_S) & (time_s <= end_s)
+    usable = np.abs(yaw_radps) < 0.99 * (vehicle.max_yaw_rate_radps or math.inf)
+    usable &= (time_s >= start_s + MAX_DELAY_S + TICK_S) & (time_s <= end_s)
     if usable.sum() < MIN_SAMPLES:
         return None
     ticks = np.rint((time_s[usable] - start_s) / TICK_S).astype(int)
     speed_mps, yaw_radps = speed_mps[usable], yaw_radps[usable]
     asked_rad = _asked_rad(response, vehicle, ticks[-1] + 1)
+    grip_used = np.zeros(len(asked_rad))
+    grip_used[ticks] = np.abs(speed_mps * yaw_radps) / (vehicle.friction * GRAVITY_MPS2)
+    grip_used = maximum_filter1d(grip_used, round(GRIP_STRETCH_S / TICK_S))[ticks]
+    weight = 1 / (1 + (grip_used / GRIP_SHARE) ** 8)
+    speed_mps, yaw_radps = weight * speed_mps, weight * yaw_radps
 
     # Take out what a bias and a trim explain: an orthonormal basis of 1 and the speed.
-    nuisance = np.linalg.qr(np.c_[np.ones(len(ticks)), speed_mps])[0]
+    nuisance = np.linalg.qr(np.c_[weight, speed_mps])[0]
     turning = yaw_radps - nuisance @ (nuisance.T @ yaw_radps)
     variation = float(turning @ turning)
     if variation < 1e-8 * len(ticks) or np.ptp(asked_rad) < 1e-6:

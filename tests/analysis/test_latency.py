@@ -21,6 +21,12 @@ def test_a_planted_delay_is_recovered(delay_s):
     assert ("is wrong" in verdict(latency)) == (delay_s != 0.45)
 
 
+def test_a_car_that_weaves_near_its_grip_does_not_mislead_it():
+    keys = "controller=pure_pursuit controller.latency_s=0.45 vehicle.latency_s=0.7"
+    latency = estimate_latency([Response.of(laps(keys))], CAR, 0.45)
+    assert latency.delay_s == pytest.approx(0.7, abs=0.05)
+
+
 def test_a_noisy_biased_gyro_and_a_wrong_steering_ratio_do_not_mislead_it():
     response = response_to(0.7)
     noise_radps = np.random.default_rng(0).normal(0.03, 0.02, len(response.time_s))
