@@ -16,12 +16,13 @@ CASES = {
 }
 
 
-def read_case(folder: Path) -> dict[float, dict]:
-    """Metrics by rising look-ahead."""
-    files = sorted(folder.glob("*/metrics.json"), key=lambda file: float(file.parent.name))
+def read_case(folder: Path, case: str) -> dict[float, dict]:
+    """Metrics by rising look-ahead, which ends each job's folder name."""
+    found = folder.glob(f"experiment-{case}_*/metrics.json")
+    files = sorted((float(file.parent.name.rpartition("-")[2]), file) for file in found)
     if not files:
         sys.exit(f"{folder} holds no results; run the multirun in docs/pursuit_study.md first.")
-    return {float(file.parent.name): json.loads(file.read_text()) for file in files}
+    return {lookahead_m: json.loads(file.read_text()) for lookahead_m, file in files}
 
 
 def main(results: str = "results/pursuit") -> None:
@@ -29,7 +30,7 @@ def main(results: str = "results/pursuit") -> None:
     error, length = figure.subplots(1, 2)
     rows = []
     for case, label in CASES.items():
-        runs = read_case(Path(results, case))
+        runs = read_case(Path(results), case)
         rms_m = [run["cte_rms_m"] for run in runs.values()]
         extra = [100 * (run["driven_m"] / run["distance_m"] - 1) for run in runs.values()]
         error.semilogy(list(runs), rms_m, "o-", markersize=3, label=label)

@@ -24,7 +24,7 @@ def test_the_report_has_the_dashboard_and_says_that_the_delay_is_wrong(tmp_path,
 def test_the_pure_pursuit_study_runs_as_one_multirun(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     (tmp_path / "benchmarks").symlink_to(ROOT / "benchmarks")
-    sweep = "-m --config-dir benchmarks/pursuit experiment=no_lag,fix_1hz laps=0.3"
+    sweep = "-m hydra.searchpath=[file://benchmarks/pursuit] experiment=no_lag,fix_1hz laps=0.3"
     command = [sys.executable, "-m", "iliar.evaluate", *sweep.split()]
     subprocess.run(
         [*command, "controller=pure_pursuit", "controller.min_lookahead_m=1.4"],
@@ -32,7 +32,7 @@ def test_the_pure_pursuit_study_runs_as_one_multirun(tmp_path, monkeypatch):
         check=True,
     )
     ideal, slow_fix = (
-        json.loads((tmp_path / f"results/pursuit/{case}/1.4/metrics.json").read_text())
+        json.loads((tmp_path / f"results/pursuit/experiment-{case}/metrics.json").read_text())
         for case in ("no_lag", "fix_1hz")
     )
     assert ideal["cte_rms_m"] < 0.05 and slow_fix["cte_rms_m"] > 0.3

@@ -7,7 +7,7 @@ defaults:
 circuit: benchmarks/pursuit/course.csv
 laps: 2
 report: false
-out: results/pursuit/${hydra:runtime.choices.experiment}/${controller.min_lookahead_m}
+out: results/pursuit
 controller:
   lookahead_gain_s: 0.0
   latency_s: 0.0
