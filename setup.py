@@ -5,7 +5,7 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent  # colcon may run this file through a link
 ROS_PACKAGE = "iliar_solution"
 
 
@@ -34,7 +34,7 @@ setup(
         (f"share/{ROS_PACKAGE}", ["package.xml"]),
         (f"share/{ROS_PACKAGE}/launch", files("launch/*.xml", "launch/*.rviz")),
         # Where `ros2 run` looks. As entry points, names such as `mpc` would land on the PATH.
-        (f"lib/{ROS_PACKAGE}", files("ros_nodes/bin/*")),
+        (f"lib/{ROS_PACKAGE}", files("resource/bin/*")),
     ],
     install_requires=requirements("car") + requirements("workstation"),
     extras_require={"dev": requirements("dev")},

@@ -11,7 +11,7 @@ from iliar.control.mux import AUTOPILOT, HUMAN, Mux, Outputs
 
 from . import topics
 from .commands import CommandPublisher, listen_to_commands
-from .node import IliarNode, run
+from .node import IliarNode
 
 
 class CommandMux(IliarNode[MuxConfig]):
@@ -49,7 +49,3 @@ class CommandMux(IliarNode[MuxConfig]):
             self._announced = driver
             self._driver_publisher.publish(String(data=driver))
             self.get_logger().info(f"{driver} drives." if driver else "No source is live: braking.")
-
-
-def main() -> None:
-    run(CommandMux)

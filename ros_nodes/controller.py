@@ -17,7 +17,6 @@ from .cameras import Cameras, Shot
 from .driver import Driver
 from .geometry import to_seconds
 from .model_file import with_model_found
-from .node import run
 from .paths import RoadListener
 from .readings import Readings
 
@@ -97,15 +96,3 @@ class ControllerNode(Driver):
             return self._readings.telemetry(decision)
         here = self._tracker.update(*state[:3])
         return Step(time_s, state, here, decision, decision.command, False, 0.0).telemetry()
-
-
-def autopilot() -> None:
-    run(lambda: ControllerNode("autopilot", controller="autopilot"))
-
-
-def expert() -> None:
-    run(lambda: ControllerNode("expert"))
-
-
-def named_expert(name: str) -> None:
-    run(lambda: ControllerNode(name, only_controller=name))

@@ -9,7 +9,7 @@ from iliar.errors import UserError
 from iliar.vehicle.messages import Telemetry
 
 from . import topics
-from .node import IliarNode, run
+from .node import IliarNode
 from .paths import RoadListener
 
 
@@ -40,7 +40,3 @@ class Dashboard(IliarNode[NodeConfig]):
     def _refresh(self) -> None:
         self.finished = not self._window.refresh()
         self._timer.reset()  # or a slow drawing would leave the telemetry no turn
-
-
-def main() -> None:
-    run(Dashboard)

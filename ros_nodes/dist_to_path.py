@@ -12,7 +12,7 @@ from iliar.road.path import Road, Tracker
 
 from . import topics
 from .inputs import PATIENCE_S
-from .node import IliarNode, run
+from .node import IliarNode
 from .paths import RoadListener
 from .topics import CAR_FRAME, WORLD_FRAME
 from .transforms import Transforms
@@ -51,7 +51,3 @@ class DistToPath(IliarNode[NodeConfig]):
                 f"No transform from {WORLD_FRAME} to {CAR_FRAME} on /tf, which has "
                 f"{', '.join(self._transforms.frames)}; publish the link that is missing.",
             )
-
-
-def main() -> None:
-    run(DistToPath)

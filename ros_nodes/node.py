@@ -1,8 +1,8 @@
 """What every node has: the composed config, ROS parameters over it, and a clean exit."""
 
 import gc
-import signal
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, Generic, TypeVar
 
 import rclpy
@@ -97,28 +97,16 @@ class IliarNode(Node, Generic[ConfigType]):
         return SetParametersResult(successful=True)
 
 
-def run(make_node: Callable[[], IliarNode[Any]]) -> None:
-    """Until the node finishes, or Ctrl-C, SIGTERM or SIGHUP, which never interrupt a callback."""
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: signals.append(number))
+def run(make_node: Callable[[], IliarNode[Any]], interrupted: Callable[[], bool]) -> None:
     show_messages()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        with exit_on_error():
-            _spin(make_node(), signals)
-    finally:
-        rclpy.shutdown()
-
-
-def _spin(node: IliarNode[Any], signals: list[int]) -> None:
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    gc.freeze()  # a full collection over all that was imported would stall a command
-    node.get_logger().info("Ready.")
-    try:
-        while not (signals or node.finished):
+    with exit_on_error(), ExitStack() as cleanup:
+        cleanup.callback(rclpy.shutdown)
+        node, executor = make_node(), SingleThreadedExecutor()
+        cleanup.callback(node.destroy_node)
+        cleanup.callback(node.close)
+        executor.add_node(node)
+        gc.freeze()  # a full collection over all that was imported would stall a command
+        node.get_logger().info("Ready.")
+        while not (interrupted() or node.finished):
             executor.spin_once()
-    finally:
-        node.close()
-        node.destroy_node()

@@ -3,7 +3,7 @@
 from iliar.config.ros import NodeConfig
 from iliar.road.path import Road
 
-from .node import IliarNode, run
+from .node import IliarNode
 from .paths import PathPublisher, RoadListener
 
 
@@ -24,7 +24,3 @@ class PathDilater(IliarNode[NodeConfig]):
     def _on_road(self, road: Road) -> None:
         self._road = road
         self.configure(self.config)
-
-
-def main() -> None:
-    run(PathDilater)

@@ -5,7 +5,6 @@ from iliar.control.base import Decision, Task
 from iliar.control.pid import BlindPid
 
 from .driver import Driver
-from .node import run
 from .readings import Readings
 
 
@@ -28,7 +27,3 @@ class PathFollower(Driver):
             command = self._pid.command(time_s, self._readings.cte_m, speed_mps)
             self.send(command, speed_mps)
             self.report(self._readings.telemetry(Decision(command)))
-
-
-def main() -> None:
-    run(PathFollower)

@@ -4,7 +4,7 @@ from iliar.config.ros import NodeConfig
 from iliar.road.circuits import load_circuit
 
 from . import topics
-from .node import IliarNode, run
+from .node import IliarNode
 from .paths import PathPublisher
 
 
@@ -12,7 +12,3 @@ class RoadPublisher(IliarNode[NodeConfig]):
     def __init__(self) -> None:
         super().__init__("path_publisher", NodeConfig)
         PathPublisher(self, topics.ROAD_PATH).publish(load_circuit(self.config.circuit))
-
-
-def main() -> None:
-    run(RoadPublisher)

@@ -4,11 +4,12 @@ import math
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from std_msgs.msg import Float64MultiArray
 
 from iliar import files
-from iliar.config.ros import RecorderConfig
+from iliar.config.ros import NO_SIMULATOR, RecorderConfig, SimulatorConfig, compose_node
 from iliar.recording.chunk import MAX_STEERING_RAD, Sample
 from iliar.recording.pairing import Pairing
 from iliar.recording.sidecar import Origin
@@ -16,7 +17,7 @@ from iliar.recording.stretches import StretchRecorder
 from iliar.vehicle.messages import Measurements, Telemetry
 
 from .cameras import Cameras, Shot
-from .node import IliarNode, run
+from .node import IliarNode
 from .topics import BACKLOG, TELEMETRY
 
 # A longer gap between frames starts a new recording.
@@ -34,7 +35,7 @@ class RecordOptimized(IliarNode[RecorderConfig]):
         self._origin = Origin(
             source="ros",
             deliberate_recoveries=config.disturb and config.noise.lateral_mps2 > 0,
-            details={"arguments": self.arguments, "config": config.resolved()},
+            details=self._details(),
         )
         folder = files.new_folder(config.out or Path("data"), time.strftime("ros-%Y%m%d-%H%M%S"))
         self._recorder = StretchRecorder(folder.resolve(), config.recorder)
@@ -58,6 +59,17 @@ class RecordOptimized(IliarNode[RecorderConfig]):
         )
         if not recorder.frame_count:
             recorder.folder.rmdir()
+
+    def _details(self) -> dict[str, Any]:
+        details = {"arguments": self.arguments, "config": self.config.resolved()}
+        if self.arguments["sim"] in ("", NO_SIMULATOR):
+            return details
+        from iliar.road.circuits import load_circuit  # SciPy loads slowly
+
+        # So that training can end with a drive in the world that was recorded.
+        world = compose_node(SimulatorConfig, self.arguments)
+        config = self.config.resolved() | world.resolved()
+        return details | {"circuit": load_circuit(world.circuit).name, "config": config}
 
     def _on_shot(self, shot: Shot) -> None:
         self._pairing.add_frame(shot.arrived_s, shot)
@@ -90,7 +102,3 @@ class RecordOptimized(IliarNode[RecorderConfig]):
         self._stamp_s = shot.stamp_s
         self._recorder.add(self._origin, Sample(measurements, shot.frames), shot.stamp_s)
         self.finished = self._recorder.frame_count == self.config.frames
-
-
-def main() -> None:
-    run(RecordOptimized)

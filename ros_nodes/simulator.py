@@ -11,7 +11,7 @@ from iliar.sim.base import Simulator
 from . import topics
 from .car_topics import CarTopics
 from .geometry import to_stamp
-from .node import IliarNode, run
+from .node import IliarNode
 
 
 class SimulatorNode(IliarNode[SimulatorConfig]):
@@ -80,7 +80,3 @@ class Marshal:
                 f"m/s, {self._departures} departures."
             )
             self._lap_started_s, self._departures = sim.time_s, 0
-
-
-def main() -> None:
-    run(SimulatorNode)

@@ -12,7 +12,7 @@ from iliar.control.teleop import Teleop
 
 from . import topics
 from .commands import CommandPublisher
-from .node import IliarNode, run
+from .node import IliarNode
 from .readings import Readings
 
 
@@ -44,7 +44,3 @@ class TeleopCommand(IliarNode[TeleopConfig]):
             self._commands.publish(command._asdict())
             values = self._readings.telemetry(Decision(command)).to_values()
             self._telemetry.publish(Float64MultiArray(data=values))
-
-
-def main() -> None:
-    run(TeleopCommand)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from iliar.component import Component
 from iliar.config.compose import Schema, compose, validate
-from iliar.config.schemas import Config, DrivingConfig
+from iliar.config.schemas import Config, DrivingConfig, WorldConfig
 from iliar.control.base import Driving
 from iliar.control.mux import MuxSettings
 from iliar.control.teleop import TeleopSettings
@@ -73,11 +73,11 @@ class RecorderConfig(NoisyConfig):
     recorder: RecorderSettings
 
 
-class SimulatorConfig(NodeConfig, DrivingConfig):
+class SimulatorConfig(NodeConfig, WorldConfig):
     spawn_car: bool
 
 
-class LaunchConfig(TeleopConfig, DriverConfig, RecorderConfig, SimulatorConfig):
+class LaunchConfig(TeleopConfig, DriverConfig, RecorderConfig, SimulatorConfig, DrivingConfig):
     """All that any node reads."""
 
 

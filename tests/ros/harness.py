@@ -30,9 +30,9 @@ os.environ.update(
 )
 
 
-def colcon_build(workspace):
+def colcon_build(workspace, *options):
     """Returns the prefix under which the package is installed."""
-    command = ["colcon", "build", "--base-paths", REPOSITORY]
+    command = ["colcon", "build", "--base-paths", REPOSITORY, *options]
     result = subprocess.run(command, cwd=workspace, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return workspace / "install" / PACKAGE

@@ -13,7 +13,7 @@ import pytest
 import yaml
 from actors import Commands, Gamepad, recorded, write_model
 from geometry_msgs.msg import TwistStamped
-from harness import PACKAGE, REPOSITORY, until
+from harness import PACKAGE, REPOSITORY, colcon_build, until
 from launch_file import Launch, LaunchStopped
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64, Float64MultiArray
@@ -116,6 +116,7 @@ def test_collecting_labels_a_takeover_with_the_humans_commands(bench):
     assert labels()[0] != 0.125
     sidecar = json.loads(min(out.rglob("*.json")).read_text())
     assert sidecar["origin"]["deliberate_recoveries"]
+    assert sidecar["origin"]["details"]["circuit"] == "circuit3"
     assert launch.nodes["dashboard"].popen.poll() is None
 
 
@@ -146,3 +147,9 @@ def test_an_installed_wheel_is_a_ros_package(bench, tmp_path):
         bench.environment[name] = value.replace(str(bench.prefix), str(prefix))
     bench.prefix = prefix
     Launch(bench, "simu_gui.launch.xml", spawn_car="false").nodes["simulator"].says("Ready.")
+
+
+def test_a_symlink_install_works_too(bench, tmp_path):
+    colcon_build(tmp_path, "--symlink-install")
+    script = f". install/setup.sh && exec install/{PACKAGE}/lib/{PACKAGE}/command_mux"
+    bench.spawn(["sh", "-c", script], bench.environment | {"PYTHONPATH": ""}).says("Ready.")

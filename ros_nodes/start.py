@@ -1,0 +1,21 @@
+"""How the executables in resource/bin start a node."""
+
+import pkgutil
+import signal
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def start(node: str, *arguments: str, **keywords: str) -> None:
+    """`node` is "module:Class". Ctrl-C, SIGTERM and SIGHUP end it between two callbacks."""
+    signals: list[int] = []
+    # Before the slow imports, which a signal would end with a traceback.
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda number, _: signals.append(number))
+    from .node import run
+
+    kind = pkgutil.resolve_name(f"{__package__}.{node}")
+    run(lambda: kind(*arguments, **keywords), lambda: bool(signals))
+    # `ros2 launch` repeats the terminal's Ctrl-C, which would spoil a clean exit.
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
