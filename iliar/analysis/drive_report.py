@@ -1,16 +1,17 @@
 """The `report.html` of some drives."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
-from iliar.analysis.clip import Clip
+from iliar.analysis.clip import MAX_DEPARTURES, Clip, side_by_side
 from iliar.analysis.dashboard import Dashboard, Trace
 from iliar.analysis.drive_log import DriveLog
 from iliar.analysis.latency import Latency, verdict
-from iliar.analysis.pages import data_uri, figure_uri, render_page
+from iliar.analysis.pages import data_uri, figure_uri, image_uri, render_page
 from iliar.analysis.scores import summary_rows
 from iliar.analysis.track_map import track_map
 
@@ -20,9 +21,10 @@ def drive_report(
     drives: Sequence[DriveLog],
     clips: Sequence[Clip],
     config: dict[str, Any],
+    model_path: Path | None = None,
 ) -> str:
     rows = metrics["circuits"]
-    filmed = [index for index, clip in enumerate(clips) if clip.frames]
+    filmed = [index for index, clip in enumerate(clips) if clip.film]
     badness = [(row["departures"], row["cte_rms_m"]) for row in rows]
     worst = max(filmed, key=badness.__getitem__, default=None)
     shown = drives[badness.index(max(badness))]
@@ -37,10 +39,48 @@ def drive_report(
         ],
         clip=worst is not None and (rows[worst]["circuit"], data_uri(clips[worst].webp(), "webp")),
         dashboard=(shown.road.name, _dashboard_uri(shown, config["vehicle"]["max_brake_nm"])),
+        saliency=_saliency(model_path, clips[worst]) if model_path and worst is not None else [],
+        departures=_departures(drives, clips),
         latency=latency,
         latency_verdict=verdict(latency),
         config=yaml.safe_dump(config, sort_keys=False),
     )
+
+
+def _saliency(model_path: Path, clip: Clip) -> list[tuple[str, str]]:
+    from iliar.analysis.saliency import CameraAttention, highlighted, saliency_rad
+    from iliar.control.policy import Policy
+
+    policy = Policy(model_path)
+    attention = CameraAttention(policy)
+    pictures = []
+    for time_s, speed_mps, frames in (clip.film[0], clip.film[len(clip.film) // 2]):
+        changes_rad = saliency_rad(policy, frames, speed_mps)
+        caption = f"At {time_s:.1f} s; the strongest tint is {changes_rad.max():.2f} rad."
+        if (shares := attention.shares(frames, speed_mps)) is not None:
+            caption += " Attention: left {:.0%}, centre {:.0%}, right {:.0%}.".format(*shares)
+        pictures.append((image_uri(highlighted(frames, changes_rad, policy.size_px)), caption))
+    return pictures
+
+
+def _departures(
+    drives: Sequence[DriveLog], clips: Sequence[Clip]
+) -> list[tuple[str, list[tuple[str, str]]]]:
+    pairs = zip(drives, clips, strict=True)
+    seen = [(drive.road.name, moments) for drive, clip in pairs for moments in clip.departures]
+    return [
+        (
+            f"{name}, at {moments[-1].time_s:.1f} s",
+            [
+                (
+                    image_uri(side_by_side(frames)),
+                    f"{time_s - moments[-1].time_s:.1f} s, {speed_mps:.1f} m/s",
+                )
+                for time_s, speed_mps, frames in moments
+            ],
+        )
+        for name, moments in seen[:MAX_DEPARTURES]
+    ]
 
 
 def _dashboard_uri(drive: DriveLog, max_brake_nm: float) -> str:

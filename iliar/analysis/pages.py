@@ -5,7 +5,10 @@ import io
 from typing import Any
 
 import jinja2
+import numpy as np
 from matplotlib.figure import Figure
+
+from iliar.camera import jpeg
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("iliar.analysis"),
@@ -22,6 +25,10 @@ def render_page(template: str, **values: Any) -> str:
 
 def data_uri(content: bytes, image_type: str) -> str:
     return f"data:image/{image_type};base64,{base64.b64encode(content).decode()}"
+
+
+def image_uri(rgb: np.ndarray) -> str:
+    return data_uri(jpeg.encode(np.ascontiguousarray(rgb), 90), "jpeg")
 
 
 def figure_png(figure: Figure) -> bytes:

@@ -1,13 +1,13 @@
 """Commands and responses from a saved drive, a ROS bag or a CSV file."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from iliar.analysis.drive_log import load_drives
 from iliar.analysis.latency import Response
 from iliar.errors import UserError
+from iliar.recording.bags import is_bag, opened_bag, twist_of
 from iliar.tables import Row, read_lines, refuse_mixed_decimal_marks, split_rows, to_number
 
 CSV_LIMIT_MB = 64
@@ -16,7 +16,7 @@ MAX_MEDIAN_STEP_S = 0.5
 
 
 def read_responses(path: Path, steering_topic: str, motion_topic: str) -> list[Response]:
-    if path.suffix.lower() in (".bag", ".db3", ".mcap") or (path / "metadata.yaml").is_file():
+    if is_bag(path):
         return [_read_bag(path, steering_topic, motion_topic)]
     if path.is_dir() or path.suffix.lower() == ".npz":
         return [Response.of(drive) for drive in load_drives(path)]
@@ -62,33 +62,25 @@ def _number(path: Path, row: Row, column: int) -> float:
 
 def _read_bag(path: Path, steering_topic: str, motion_topic: str) -> Response:
     """Times are those at which the bag received each message, as a controller would have."""
-    from rosbags.highlevel import AnyReader
-    from rosbags.typesys import Stores, get_typestore
-
+    advice = (
+        f"give a finished bag with a Float64 on {steering_topic} and a Twist or Odometry on "
+        f"{motion_topic}"
+    )
     commands, motion = [], []
-    try:
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as reader:
-            topics = sorted(reader.topics)
-            for key, topic in (("steering_topic", steering_topic), ("motion_topic", motion_topic)):
-                if topic not in topics:
-                    raise UserError(f"{path} has no {topic}; set {key}= to one of {topics}.")
-            wanted = [c for c in reader.connections if c.topic in (steering_topic, motion_topic)]
-            for connection, time_ns, raw in reader.messages(wanted):
-                message: Any = reader.deserialize(raw, connection.msgtype)
-                time_s = (time_ns - reader.start_time) / 1e9
-                if connection.topic == steering_topic:
-                    commands.append((time_s, float(message.data)))
-                    continue
-                while hasattr(message, "twist"):  # Odometry and TwistStamped wrap a Twist
-                    message = message.twist
-                motion.append((time_s, message.linear.x, message.angular.z))
-    except UserError:
-        raise
-    except Exception as error:  # each storage format fails in its own way
-        raise UserError(
-            f"Cannot read {path} ({' '.join(str(error).split())}); give a finished bag with a "
-            f"Float64 on {steering_topic} and a Twist or Odometry on {motion_topic}."
-        ) from error
+    with opened_bag(path, advice) as reader:
+        topics = sorted(reader.topics)
+        for key, topic in (("steering_topic", steering_topic), ("motion_topic", motion_topic)):
+            if topic not in topics:
+                raise UserError(f"{path} has no {topic}; set {key}= to one of {topics}.")
+        wanted = [c for c in reader.connections if c.topic in (steering_topic, motion_topic)]
+        for connection, time_ns, raw in reader.messages(wanted):
+            message = reader.deserialize(raw, connection.msgtype)
+            time_s = (time_ns - reader.start_time) / 1e9
+            if connection.topic == steering_topic:
+                commands.append((time_s, float(message.data)))
+            else:
+                twist = twist_of(message)
+                motion.append((time_s, twist.linear.x, twist.angular.z))
     return _response(path, np.reshape(commands, (-1, 2)), np.reshape(motion, (-1, 3)))
 
 

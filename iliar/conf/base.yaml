@@ -5,6 +5,7 @@ defaults:
   - driving: default
   - vehicle: audibot # after those two, which a small vehicle changes
   - sensors: default
+  - stress: none
   - scene: default
   - sim: builtin
   - controller: mpc

@@ -18,6 +18,7 @@ from iliar.sim.base import Simulator, World
 from iliar.sim.noise import Noise
 from iliar.sim.scene import Scene, vary
 from iliar.sim.sensors import Sensors
+from iliar.sim.stress import Stress
 from iliar.vehicle.parameters import Vehicle
 
 TELEOP_TARGET = "iliar.control.by_hand.ByHand"
@@ -72,6 +73,7 @@ class CollectConfig(DrivingConfig, CommandConfig):
 
     frames: Annotated[int, Field(ge=1, le=10**8)]
     episode_frames: Count
+    look_frames: Count
     workers: Count | None
     noise: Noise
     recorder: RecorderSettings
@@ -87,6 +89,7 @@ class Start(Settings):
 class LapsConfig(DrivingConfig, CommandConfig):
     laps: Annotated[float, Field(gt=0, le=1000)]
     sensors: Sensors
+    stress: Stress
     start: Start
     report: bool = True
 

@@ -27,6 +27,14 @@ def network_inputs(frames: Frames, size_px: tuple[int, int]) -> dict[str, np.nda
     return dict(zip(IMAGE_INPUTS, map(jpeg.to_network_input, views), strict=True))
 
 
+def open_session(model: Path | bytes, threads: int = 1) -> ort.InferenceSession:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return ort.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
 class Policy:
     def __init__(self, path: Path, threads: int = 1) -> None:
         """`path` is the file, or a folder with a `model.onnx` in it."""
@@ -37,13 +45,9 @@ class Policy:
                 f"There is no model at {path}; make one with `iliar demo`, or with "
                 "`iliar collect`, `iliar train` and `iliar export`."
             )
-        self._path = path
-        options = ort.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 4
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self.path = path
         try:
-            self._session = ort.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = open_session(path, threads)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise self._refusal(f"it does not load ({error})") from error
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
@@ -59,11 +63,14 @@ class Policy:
         return Prediction(steering.item(), target[0].item() if target else None)
 
     def run(self, images: dict[str, np.ndarray], speed_mps: float) -> list[np.ndarray]:
+        return self._session.run(self._outputs, self.feed(images, speed_mps))
+
+    def feed(self, images: dict[str, np.ndarray], speed_mps: float) -> dict[str, np.ndarray]:
         feed = dict(images)
         if self.uses_speed:
             shape = [1] * len(self._inputs[SPEED_INPUT].shape)
             feed[SPEED_INPUT] = np.full(shape, speed_mps, np.float32)
-        return self._session.run(self._outputs, feed)
+        return feed
 
     def _check_inputs(self) -> tuple[int, int]:
         if self._inputs.keys() - {SPEED_INPUT} != set(IMAGE_INPUTS):
@@ -101,5 +108,5 @@ class Policy:
     def _refusal(self, reason: str) -> UserError:
         reason = " ".join(reason.split())
         return UserError(
-            f"{self._path} breaks the ONNX contract: {reason}; write it with `iliar export`."
+            f"{self.path} breaks the ONNX contract: {reason}; write it with `iliar export`."
         )

@@ -20,7 +20,6 @@ from iliar.road.path import Tracker, wrap_angle
 from iliar.settings import NonNegative, Positive
 from iliar.vehicle.car import Car
 from iliar.vehicle.messages import Command, State
-from iliar.vehicle.parameters import GRAVITY_MPS2
 
 RUN_IN_S = 3.0  # for the model car to settle before it is needed
 SPEED_LEAD_S = 1.0
@@ -55,7 +54,9 @@ class TubeMpc(Controller):
         self._mpc = Mpc(
             task,
             horizon_steps=horizon_steps,
-            latency_s=latency_s,
+            # Its own model has no tyres, and it would ring after every corner.
+            latency_s=latency_s
+            + task.vehicle.tyre_lag_s(min(task.driving.cruise_mps, calm_above_mps)),
             weights=weights,
             calm_above_mps=calm_above_mps,
         )
@@ -82,7 +83,7 @@ class TubeMpc(Controller):
 
         planned = self._planned(here.progress_m)
         speed_mps = max(state.speed_mps, SLOWEST_SHARE * planned.speed_mps, 0.01)
-        tyre_lag_s = speed_mps / (vehicle.cornering_stiffness_per_rad * GRAVITY_MPS2)
+        tyre_lag_s = vehicle.tyre_lag_s(speed_mps)
         lag_s = (
             vehicle.latency_s
             + vehicle.steering_time_constant_s

@@ -33,6 +33,9 @@ def specify(dataset: Dataset, model: Component, settings: NetworkSettings) -> Mo
         settings=settings,
         views=dataset.cameras,
         downscale=settings.downscale or getattr(model.factory, "downscale", 1),
+        crop_top=getattr(model.factory, "crop_top", 0.0)
+        if settings.crop_top is None
+        else settings.crop_top,
         usual_speed_mps=usual_mps if has_speed else None,
     )
 

@@ -56,7 +56,7 @@ class NetworkSettings(Settings):
 
     size_px: Annotated[int, Field(ge=32, le=1024, multiple_of=8)]
     downscale: Literal[1, 2, 4] | None
-    crop_top: Annotated[float, Field(ge=0, le=0.75)]
+    crop_top: Annotated[float, Field(ge=0, le=0.75)] | None
     normalise: bool
     rescale_repeated_weights: bool
     target_speed: bool

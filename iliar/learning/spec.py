@@ -1,7 +1,7 @@
 """The shape of a network's input and output."""
 
 from iliar.learning.settings import NetworkSettings
-from iliar.settings import Count, Positive, Settings
+from iliar.settings import Count, FractionBelowOne, Positive, Settings
 
 # With a speed input, steering is a polynomial in speed whose coefficients come from the images.
 SPEED_TERMS = 3
@@ -13,6 +13,7 @@ class ModelSpec(Settings):
     settings: NetworkSettings
     views: Count  # 3, or 1 for a car with one camera
     downscale: Count
+    crop_top: FractionBelowOne
     usual_speed_mps: Positive | None  # None if the data has no speed
 
     @property
@@ -21,7 +22,7 @@ class ModelSpec(Settings):
 
     @property
     def height_px(self) -> int:
-        return self.width_px - round(self.settings.crop_top * self.width_px)
+        return self.width_px - round(self.crop_top * self.width_px)
 
     @property
     def shape(self) -> tuple[int, int, int]:

@@ -39,16 +39,20 @@ def _draw(rng: np.random.Generator, width_m: float, crosses: bool) -> list[Corne
     else:
         outline = rng.uniform(0.45, 1.15, count) * np.exp(1j * angles_rad)
         outline = outline.real * rng.uniform(1, 1.6) + 1j * outline.imag
-    outline *= rng.uniform(220, 420)
+    # From a tight club circuit (0) to a fast and flowing one (1).
+    flow = rng.random() ** 2
+    outline *= rng.uniform(220, 380) * (1 + flow)
     # The longest side comes last and stays a straight, with the start line on it.
     outline = np.roll(outline, -1 - np.abs(np.roll(outline, -1) - outline).argmax())
     tightest_m = max(MIN_RADIUS_M + 1, width_m / 2 + 3)
 
     corners: list[Corner] = []
     for index, start in enumerate(outline):
-        corners.append((start, _log_uniform(rng, tightest_m, 200)))
+        corners.append((start, _log_uniform(rng, tightest_m, 200 + 800 * flow)))
         if index < count - 1 and abs(side := outline[index + 1] - start) > 130:
-            feature = (_hairpin, _chicane, _esses, _nothing)[rng.integers(4)]
+            if rng.random() < 0.25 + 0.35 * flow:
+                continue
+            feature = (_hairpin, _chicane, _esses)[rng.integers(3)]
             middle, along = start + side * rng.uniform(0.45, 0.55), side / abs(side)
             flip = rng.random() < 0.5
             for place, radius_m in feature(rng, tightest_m, abs(side) / 2):
@@ -77,13 +81,12 @@ def _chicane(rng: np.random.Generator, tightest_m: float, room_m: float) -> list
 def _esses(rng: np.random.Generator, tightest_m: float, room_m: float) -> list[Corner]:
     swing_m = rng.uniform(0.04, 0.2) * room_m
     return [
-        (complex(place * room_m, swing_m * (-1) ** index), _log_uniform(rng, 2 * tightest_m, 300))
+        (
+            complex(place * room_m, swing_m * (-1) ** index),
+            _log_uniform(rng, 2 * tightest_m, 3 * room_m),
+        )
         for index, place in enumerate((-0.5, 0, 0.5))
     ]
-
-
-def _nothing(rng: np.random.Generator, tightest_m: float, room_m: float) -> list[Corner]:
-    return []
 
 
 def _is_drivable(xy_m: np.ndarray, width_m: float, crosses: bool) -> bool:

@@ -57,6 +57,9 @@ class Simulator(ABC):
     def step(self, command: Command | None, duration_s: float) -> None:
         """Send a command, or nothing, then let time pass."""
 
+    def redecorate(self, world: World) -> None:  # noqa: B027
+        """Show another scene and rig on the same road from now on, if that is cheap to do."""
+
     def close(self) -> None:  # noqa: B027 - only a simulator with a server needs it
         """Stop whatever the simulator started."""
 

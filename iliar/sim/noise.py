@@ -1,8 +1,10 @@
 """Steering noise that pushes the car off line, so that the expert shows how to come back."""
 
 import math
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from iliar.settings import NonNegative, Positive, Settings
 from iliar.vehicle.messages import Command
@@ -13,6 +15,7 @@ class Noise(Settings):
     # As a sideways push, so that it upsets the car equally at any speed.
     lateral_mps2: NonNegative
     correlation_s: Positive
+    spread: Annotated[float, Field(ge=1, le=100)]
 
 
 class SteeringNoise:
@@ -23,8 +26,10 @@ class SteeringNoise:
     def __init__(self, noise: Noise, vehicle: Vehicle, period_s: float, seed: int) -> None:
         self._vehicle = vehicle
         self._memory = math.exp(-period_s / noise.correlation_s)
-        self._kick_mps2 = noise.lateral_mps2 * math.sqrt(1 - self._memory**2)
         self._rng = np.random.default_rng(seed)
+        # Gentle drives teach precision and rough ones recovery.
+        strength_mps2 = noise.lateral_mps2 * noise.spread ** self._rng.uniform(-1, 1)
+        self._kick_mps2 = strength_mps2 * math.sqrt(1 - self._memory**2)
         self._push_mps2 = 0.0
 
     def __call__(self, command: Command, speed_mps: float) -> Command:

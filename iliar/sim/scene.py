@@ -61,7 +61,7 @@ def vary(scene: Scene, variety: float, seed: int) -> Scene:
         "sky": colour(uniform(0.53, 0.66), uniform(0.05, 0.7), uniform(0.6, 1)),
         "haze": colour(uniform(), uniform(0, 0.15), uniform(0.7, 0.95)),
         "light": uniform(0.4, 1.25),
-        "visibility_m": 45 * 35 ** uniform(),
+        "visibility_m": 38 * 40 ** uniform(),
         "clouds": uniform(),
         "shadow": unless(0.25, uniform(0.1, 0.6)),
         "grain": unless(0.1, uniform(0.3, 1.8)),

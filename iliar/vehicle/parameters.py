@@ -49,6 +49,10 @@ class Vehicle(Settings):
     def min_turn_radius_m(self) -> float:
         return self.wheelbase_m / math.tan(self.max_road_wheel_rad)
 
+    def tyre_lag_s(self, speed_mps: float) -> float:
+        """How long the tyres take to build up their force."""
+        return speed_mps / (self.cornering_stiffness_per_rad * GRAVITY_MPS2)
+
     def limit_steering(self, steering_rad: float) -> float:
         return min(max(steering_rad, -self.max_steering_rad), self.max_steering_rad)
 

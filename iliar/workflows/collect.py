@@ -20,6 +20,7 @@ from iliar.recording.sidecar import Origin
 from iliar.road.circuits import load_circuits
 from iliar.road.generator import generate_road
 from iliar.road.path import Road
+from iliar.sim.base import World
 from iliar.sim.loop import drive
 from iliar.sim.noise import SteeringNoise
 from iliar.sim.scene import vary_mount
@@ -36,7 +37,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Episode:
-    """One unbroken drive, on one circuit with one look."""
+    """One unbroken drive, on one circuit."""
 
     number: int
     frames: int
@@ -81,11 +82,10 @@ def record_episode(
 ) -> int:
     """Returns the number of departures."""
     rng = np.random.default_rng([config.seed, episode.number])
-    road_seed, look_seed, noise_seed = rng.integers(2**31, size=3).tolist()
+    road_seed, noise_seed = rng.integers(2**31, size=2).tolist()
     road = episode.road or generate_road(FIRST_TRAINING_SEED + road_seed)
     start_m = road.length_m * (rng.random() if episode.start_share is None else episode.start_share)
-    world = config.build_world(road, look_seed)
-    world = replace(world, rig=vary_mount(world.rig, config.variety, rng))
+    world = _dressed(config, road, rng)
     profile = SpeedProfile(road, config.driving)
     expert = config.build_controller(road)
     driver, teacher = expert, None
@@ -113,8 +113,15 @@ def record_episode(
                 if teacher is None or step.label.command.gear == DRIVE:
                     recorder.add(Sample(step.telemetry().measurements, sim.frames()), step.time_s)
                 report(recorder.frame_count)
+                if config.variety and recorder.frame_count % config.look_frames == 0:
+                    sim.redecorate(_dressed(config, road, rng))
                 at_the_end = not road.closed and step.projection.progress_m >= road.length_m
                 if at_the_end or recorder.frame_count == episode.frames:
                     break
             start_m = 0.0
     return departures
+
+
+def _dressed(config: CollectConfig, road: Road, rng: np.random.Generator) -> World:
+    world = config.build_world(road, int(rng.integers(2**31)) if config.variety else config.seed)
+    return replace(world, rig=vary_mount(world.rig, config.variety, rng))

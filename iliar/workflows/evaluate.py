@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from iliar import files
-from iliar.analysis.clip import Clip
+from iliar.analysis.clip import Clip, Moment
 from iliar.analysis.drive_log import DriveLog, DriveLogger
 from iliar.analysis.latency import Response, estimate_latency, verdict
 from iliar.analysis.scores import score_drives, summary_table
@@ -23,6 +23,7 @@ from iliar.road.path import Road
 from iliar.sim.base import Simulator
 from iliar.sim.loop import Step, drive
 from iliar.sim.sensors import PoseSensor
+from iliar.sim.stress import StressedSimulator
 from iliar.vehicle.messages import State
 from iliar.workflows.folders import output_folder
 from iliar.workflows.parallel import Report, run_jobs
@@ -84,7 +85,12 @@ def report_laps(
     if config.report:
         from iliar.analysis.drive_report import drive_report  # Matplotlib is slow to load
 
-        page = drive_report(metrics, drives, clips, config.resolved())
+        model_path = (
+            config.controller.arguments.get("model_path")
+            if config.controller.factory.uses_cameras
+            else None
+        )
+        page = drive_report(metrics, drives, clips, config.resolved(), model_path)
         files.write_text(out / "report.html", page)
     else:
         (out / "report.html").unlink(missing_ok=True)
@@ -125,7 +131,8 @@ def run_laps(
     film_from_m = tightest_m - CLIP_LEAD_S * config.driving.cruise_mps
     logger, clip = DriveLogger(road), Clip()
     sensor = PoseSensor(config.sensors, config.seed)
-    with config.build_sim(config.build_world(road, config.seed)) as sim:
+    world = config.stress.delayed(config.build_world(road, config.seed))
+    with StressedSimulator(config.build_sim(world), config.stress, config.seed) as sim:
         if config.start.offset_m or config.start.heading_deg:
             line = road.sample(0.0)
             heading_rad = float(line.heading_rad) + math.radians(config.start.heading_deg)
@@ -135,7 +142,9 @@ def run_laps(
             logger.add(step)
             progress_m = step.projection.progress_m
             if config.report and progress_m >= film_from_m and clip.wants(step.time_s):
-                clip.add(step.time_s, sim.frames())
+                clip.film.append(Moment(step.time_s, step.state.speed_mps, sim.frames()))
+            if config.report and controller.uses_cameras:
+                clip.watch(Moment(step.time_s, step.state.speed_mps, sim.frames()), step.departed)
             if not carry_on(step, sim) or progress_m >= goal_m:
                 break
     return logger.finish(finished=progress_m >= goal_m), clip

@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 
 from iliar.analysis.audit.findings import RECOVERY_CTE_M, Evidence, Finding
 from iliar.analysis.clip import side_by_side
-from iliar.analysis.pages import data_uri, figure_uri, render_page
+from iliar.analysis.pages import figure_uri, image_uri, render_page
 from iliar.analysis.steering_histogram import steering_histogram
-from iliar.camera import jpeg
 
 WORST_COUNT = 8
 WORST_APART_FRAMES = 20
@@ -36,10 +35,10 @@ def audit_page(
     def shown(row: int, more: str = "") -> tuple[str, str]:
         place = dataset.name(np.array([row])).rpartition("-")[0]
         caption = f"{place}, label {steering_rad[row]:+.2f} rad{more}"
-        return _picture(side_by_side(dataset.frames(row))), caption
+        return image_uri(side_by_side(dataset.frames(row))), caption
 
     pairs = [
-        (shown(row), (_picture(image), f"augmented, label {label_rad:+.2f} rad"))
+        (shown(row), (image_uri(image), f"augmented, label {label_rad:+.2f} rad"))
         for row, image, label_rad in samples
     ]
     predicted_rad = evidence.survey["predicted_rad"]
@@ -56,10 +55,6 @@ def audit_page(
         unlisted_damage=max(0, len(dataset.damage) - MAX_LISTED),
         config=yaml.safe_dump(config, sort_keys=False),
     )
-
-
-def _picture(rgb: np.ndarray) -> str:
-    return data_uri(jpeg.encode(np.ascontiguousarray(rgb), 90), "jpeg")
 
 
 def _summary(evidence: Evidence) -> list[list[object]]:

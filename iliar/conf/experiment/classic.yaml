@@ -11,4 +11,3 @@ defaults:
   - override /trainer: classic
 
 variety: 0.0
-episode_frames: 500

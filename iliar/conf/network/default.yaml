@@ -1,6 +1,6 @@
 size_px: 128 # frames of any size are stretched to this square
 downscale: null # by which the graph shrinks them; null is 2 for pilotnet, or else 1
-crop_top: 0.0 # the share of each view to cut off, for the sky
+crop_top: null # the share of each view cut off as sky; null is 0.25 for pilotnet, or else 0
 normalise: true # each view by its own mean and spread
 rescale_repeated_weights: true # of a pretrained first layer that is widened to nine channels
 target_speed: true # an output for the speed to aim for, if the data has speeds

@@ -1,8 +1,8 @@
 name: adamw
-lr: 0.002
-pretrained_lr_share: 0.5 # of lr, for layers that start from ImageNet
+lr: 0.004
+pretrained_lr_share: 0.25 # of lr, for layers that start from ImageNet
 weight_decay: 0.05
 schedule: one_cycle # or constant
 loss: smooth_l1 # or mse, mae
-smooth_l1_beta: 1.0
+smooth_l1_beta: 0.1
 too_fast_weight: 1.0 # of a target speed that is too high, against one too low

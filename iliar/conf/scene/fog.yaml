@@ -1,4 +1,4 @@
-# A test condition: training never sees less than 45 m.
+# A test condition: training never sees less than 38 m.
 defaults:
   - default
   - _self_

@@ -12,7 +12,9 @@ from iliar.settings import Count, FractionBelowOne
 
 
 class PilotNet(nn.Module):
+    # What it gets unless the `network` keys of the same names are set.
     downscale = 2
+    crop_top = 0.25
 
     def __init__(
         self,

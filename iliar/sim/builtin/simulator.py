@@ -44,6 +44,10 @@ class BuiltinSimulator(Simulator):
             self._frames = Frames(*(jpeg.encode(image, quality) for image in images))
         return self._frames
 
+    def redecorate(self, world: World) -> None:
+        self.world, self._frames = world, None
+        vars(self).pop("_renderer", None)
+
     def place(self, state: State) -> None:
         self._car = Car(self.world.vehicle, state, self.time_s, self._step_s)
         self._frames = None
