@@ -18,7 +18,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from iliar.config.compose import CONFIG_MODULE, QUICK, Schema, implied, plain_errors
-from iliar.config.sweep import Sweep, job_config, plan_sweep
+from iliar.config.sweep import Sweep, as_typed, job_config, plan_sweep
 from iliar.errors import UserError
 
 INTERRUPTED_STATUS = 130
@@ -89,7 +89,7 @@ def _tidy_command_line() -> argparse.Namespace:
 def _run_job(schema: type[Schema], job: str, sweep: Sweep | None, values: DictConfig) -> None:
     show_messages()
     running = HydraConfig.get()
-    overrides, in_sweep = list(running.overrides.task), running.mode == RunMode.MULTIRUN
+    overrides, in_sweep = as_typed(running.overrides.task), running.mode == RunMode.MULTIRUN
     with _failing_alone(overrides) if in_sweep else exit_on_error():
         if not in_sweep and running.runtime.choices["hydra/launcher"] != "basic":
             raise UserError("A launcher only starts sweeps, and this would run here; add -m.")

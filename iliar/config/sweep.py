@@ -2,19 +2,21 @@
 
 import argparse
 import hashlib
+import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import hydra
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from iliar.config.compose import QUICK, Schema, config_files, validate
 from iliar.errors import UserError
@@ -31,7 +33,7 @@ NOT_IN_NAMES = re.compile(
 class Sweep:
     name: str  # the same command gives the same name
     swept_keys: set[str]
-    shared_outs: set[Path] = field(default_factory=set)
+    sharing_out: set[tuple[str, ...]] = field(default_factory=set)  # jobs, by their overrides
 
 
 def plan_sweep(
@@ -42,35 +44,59 @@ def plan_sweep(
     if only_shows or not (arguments.multirun or "hydra.mode=MULTIRUN" in arguments.overrides):
         return None, []
     name = arguments.config_name or schema.name
-    folders = [Path(path).resolve() for path in [arguments.config_dir] if path]
     with config_files():
         loader = GlobalHydra.instance().config_loader()
-        for folder in folders:
-            loader.get_search_path().append("command-line", f"file://{folder}")
+        if arguments.config_dir:
+            search_path = loader.get_search_path()
+            folder = f"file://{Path(arguments.config_dir).absolute()}"
+            search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
+            loader = ConfigLoaderImpl(search_path)
         master = loader.load_configuration(name, arguments.overrides, RunMode.MULTIRUN)
         if not master.hydra.sweeper._target_.endswith(BasicSweeper.__name__):
             return None, []  # it chooses its jobs as it goes
         given = [f"{key}={value}" for key, value in (master.hydra.sweeper.params or {}).items()]
         parsed = OverridesParser.create(loader).parse_overrides(
-            [*given, *master.hydra.overrides.task]
+            [*given, *as_typed(master.hydra.overrides.task)]
         )
         _refuse_too_many(parsed)
         jobs = BasicSweeper.split_arguments(parsed, None)[0]
         swept = [each.get_key_element() for each in parsed if each.is_sweep_override()]
         sweep = Sweep(_sweep_name(swept, jobs), set(swept))
-        values = [hydra.compose(name, [*master.hydra.overrides.hydra, *job]) for job in jobs]
+        values = [_resolve(loader.load_sweep_config(master, job), n) for n, job in enumerate(jobs)]
 
     def configs(context: str | None) -> list[Schema]:
         return [job_config(schema, *job, sweep, context) for job in zip(values, jobs, strict=True)]
 
-    outs = Counter(getattr(config, "out", None) for config in configs(QUICK))
-    sweep.shared_outs = {out for out, count in outs.items() if out and count > 1}
+    outs = [getattr(config, "out", None) for config in configs(QUICK)]
+    sweep.sharing_out = {
+        tuple(job) for job, out in zip(jobs, outs, strict=True) if out and outs.count(out) > 1
+    }
     return sweep, configs(None)
+
+
+def as_typed(overrides: Any) -> list[str]:
+    """Hydra keeps them in its config, where reading one would resolve its `${...}`."""
+    return [str(each) for each in OmegaConf.to_container(overrides, resolve=False) or ()]
+
+
+def _resolve(job: DictConfig, number: int) -> Any:
+    """Plain values, with `${hydra:...}` filled in as a launcher will."""
+    with open_dict(job), read_write(job.hydra):
+        job.hydra.job.id = job.hydra.job.num = number
+        job.hydra.runtime.output_dir = os.path.abspath(
+            os.path.join(str(job.hydra.sweep.dir), str(job.hydra.sweep.subdir))
+        )
+    HydraConfig.instance().set_config(job)
+    try:
+        values = OmegaConf.masked_copy(job, [str(key) for key in job if key != "hydra"])
+        return OmegaConf.to_container(values, resolve=True)
+    finally:
+        HydraConfig.instance().cfg = None
 
 
 def job_config(
     schema: type[Schema],
-    values: DictConfig,
+    values: DictConfig | dict[str, Any],
     overrides: Sequence[str],
     sweep: Sweep | None,
     context: str | None = None,
@@ -82,11 +108,11 @@ def job_config(
     swept = [each for each in overrides if sweep and each.partition("=")[0] in sweep.swept_keys]
     changes: dict[str, Any] = {}
     out = getattr(config, "out", None)
-    if sweep and out is not None and out in sweep.shared_outs:
+    if sweep and out is not None and tuple(overrides) in sweep.sharing_out:
         changes["out"] = out / _folder_name(swept)
     if tracking := getattr(config, "tracking", None):
         labels = {
-            "name": tracking.name or " ".join(swept or told)[:MAX_NAME_LENGTH] or None,
+            "name": tracking.name or _run_name(swept or told) or None,
             "sweep": tracking.sweep or (sweep.name if sweep else None),
             "overrides": told,
         }
@@ -115,6 +141,12 @@ def _sweep_name(swept_keys: Sequence[str], jobs: Sequence[Sequence[str]]) -> str
     told = sorted({each for job in jobs for each in job if not NOT_IN_NAMES.match(each)})
     words = [re.sub(r".*\W", "", key) for key in sorted(swept_keys)[:4]] or ["sweep"]
     return "-".join([*words, _digest(told)])
+
+
+def _run_name(overrides: Sequence[str]) -> str:
+    """A long one keeps its end, where people put what they vary."""
+    name, half = " ".join(overrides), MAX_NAME_LENGTH // 2 - 2
+    return name if len(name) <= MAX_NAME_LENGTH else f"{name[:half]}...{name[-half:]}"
 
 
 def _folder_name(swept: Sequence[str]) -> str:

@@ -122,12 +122,13 @@ class RunFolder:
 
     def status(self) -> Status:
         # Asked first, or a run that finishes meanwhile would look killed.
-        running = self._is_claimed()
-        if self.read_about().error is not None:
+        claimed = self._is_claimed()
+        about = self.read_about()
+        if about.error is not None:
             return "FAILED"
         if self.metrics.exists():
             return "FINISHED"
-        return "RUNNING" if running else "KILLED"
+        return "RUNNING" if claimed and about.ended_s is None else "KILLED"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

@@ -22,7 +22,7 @@ LAST_UPDATE_S = 600.0
 LAST_UPDATE_WHEN_STOPPED_S = 3.0
 
 log = logging.getLogger(__name__)
-_sweeps_mirrored_here: set[str] = set()
+_mirrored_here: dict[str, Sequence[Path]] = {}  # sweeps and their folders
 
 
 def must_wait_for_login_node() -> bool:
@@ -47,19 +47,20 @@ def tracked(run: RunFolder, mlflow: bool) -> Iterator[None]:
 
 def mirrored_run(run: RunFolder) -> AbstractContextManager[None]:
     """Mirror a run during the block and at its end."""
-    if _sweeps_mirrored_here.intersection(run.read_about().sweeps):
+    folders = (each for name in run.read_about().sweeps for each in _mirrored_here.get(name, ()))
+    if any(map(run.path.is_relative_to, folders)):
         return nullcontext()  # which saves a local sweep from loading MLflow for each job
     return _followed("", [run.path])
 
 
 @contextmanager
 def mirrored_sweep(sweep: str, folders: Sequence[Path]) -> Iterator[None]:
-    _sweeps_mirrored_here.add(sweep)
+    _mirrored_here[sweep] = folders
     try:
         with _followed(sweep, folders):
             yield
     finally:
-        _sweeps_mirrored_here.discard(sweep)
+        del _mirrored_here[sweep]
 
 
 @contextmanager

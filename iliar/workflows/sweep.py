@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from submitit.core.utils import FailedJobError, UncompletedJobError
+from submitit.core.utils import UncompletedJobError
 
 from iliar.config.training import TrainConfig
 from iliar.errors import UserError
@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 @contextmanager
 def supervised(configs: Sequence[TrainConfig]) -> Iterator[None]:
     _check(configs)
+    # Where there is no accounting, it would repeat sacct's own complaint three times over.
+    logging.getLogger("submitit").setLevel(logging.ERROR)
     folders = sorted({config.out or RUNS for config in configs})
     sweeps = {str(config.tracking.sweep): config.tracking.enabled for config in configs}
     log.info("Sweep %s has %d job(s).", ", ".join(sweeps), len(configs))
@@ -32,14 +34,14 @@ def supervised(configs: Sequence[TrainConfig]) -> Iterator[None]:
         try:
             yield
         except UncompletedJobError as error:
+            said = _first_words(error)
+            if said.startswith("sbatch"):
+                raise UserError(
+                    f"SLURM did not take the sweep ({said}); check the hydra.launcher keys."
+                ) from error
             raise UserError(
-                f"{_first_words(error)}. Its log is under multirun/. Any other jobs carry on; "
+                f"{said}. Its log is under multirun/. Any other jobs carry on; "
                 "the same command again resumes what is unfinished."
-            ) from error
-        except FailedJobError as error:
-            raise UserError(
-                f"SLURM did not take the sweep ({_first_words(error)}); check the hydra.launcher "
-                "keys against `sinfo`."
             ) from error
         except RuntimeError as error:
             if 'detect "srun"' not in str(error):
@@ -73,4 +75,4 @@ def _check(configs: Sequence[TrainConfig]) -> None:
 
 def _first_words(error: Exception) -> str:
     lines = str(error).strip().split("\n")
-    return re.sub(r" with path \S+", "", " ".join(lines[:2])).rstrip(".")[:300]
+    return re.sub(r" with path \S+", "", " ".join(lines[:2])).rstrip(".:- ")[:300]
