@@ -1,0 +1,102 @@
+"""Jobs on a real SLURM."""
+
+import os
+import shutil
+from pathlib import Path
+
+from iliar.learning.run_folder import RUNS, find_runs
+from iliar.recording.dataset import open_dataset
+from tests import training
+from tests.slurm import jobs
+from tests.slurm.jobs import PATIENCE_S, finish, only_run, sbatch, slurm, started, wait_for
+from tests.training import BARE, NO_DRIVE, command, in_epoch, tiny
+
+PRESET = "-m hydra/launcher=slurm_cpu hydra.launcher.cpus_per_task=1"
+
+
+def resume_after_requeue(job):
+    wait_for(lambda: slurm("squeue", "--noheader", "--format=%T", "--jobs", job) == "PENDING")
+    assert (only_run().status(), len(only_run().read_history())) == ("KILLED", 2)
+    Path("pause").unlink()
+    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
+
+
+def assert_one_unbroken_run(unbroken):
+    training.assert_same_training(only_run(), unbroken)
+    client, runs = training.mlflow_runs(Path.cwd())
+    (tracked,) = runs.values()
+    assert tracked.info.status == "FINISHED"
+    assert training.curve(client, tracked) == training.curve_of(unbroken)
+
+
+def test_an_array_of_six_gives_six_complete_runs(data):
+    swept = "trainer.max_epochs=2 data.oversample=1,2,4 seed=0,1"
+    assert jobs.iliar("train", tiny(data, f"{PRESET} {swept}")) == 0
+    client, runs = training.mlflow_runs(Path.cwd())
+    assert set(runs) == {f"data.oversample={n} seed={seed}" for n in (1, 2, 4) for seed in (0, 1)}
+    for tracked in runs.values():
+        assert tracked.info.status == "FINISHED"
+        assert len(training.curve(client, tracked)) == 2
+        assert "drive/departures" in tracked.data.metrics
+        assert {"model.onnx", "drive/report.html"} <= training.artifacts(client, tracked)
+    assert len({about.slurm_job for about in find_runs([RUNS]).values()} - {None}) == 6
+
+
+def test_a_sweeps_job_that_times_out_resumes_to_the_same_weights(data, unbroken):
+    Path("pause").write_text(in_epoch(3))
+    launcher = f"{PRESET} hydra.launcher.name=times-out"
+    with started("train", tiny(data, f"{launcher} {NO_DRIVE}")) as sweep:
+        jobs.wait_for_pause(lambda: sweep.poll() is None)
+        job = slurm("squeue", "--noheader", "--format=%i", "--name=times-out")
+        slurm("scancel", "--signal=USR2", job)  # what SLURM sends before the time limit
+        resume_after_requeue(job)
+        assert sweep.wait(PATIENCE_S) == 0
+    assert_one_unbroken_run(unbroken)
+
+
+def test_the_plain_script_requeues_itself_and_resumes_to_the_same_weights(data, unbroken):
+    Path("pause").write_text(in_epoch(3))
+    job = sbatch("train.sbatch", tiny(data, f"{NO_DRIVE} overwrite=true"))
+    jobs.wait_for_pause(lambda: jobs.in_queue(job))
+    slurm("scancel", "--batch", "--signal=USR1", job)
+    resume_after_requeue(job)
+    assert "after epoch 2" in finish(job)
+    assert not Path("mlflow.db").exists()
+    assert command("track", []) is None
+    assert_one_unbroken_run(unbroken)
+
+
+def test_two_nodes_train_one_run_on_read_only_data(data):
+    source = shutil.copytree(data, "source", ignore=shutil.ignore_patterns("*dataset_index*"))
+    os.mkdir("data"), os.mkdir("rows")
+    slurm("mount", "--bind", "--read-only", source, "data")
+    try:
+        job = sbatch("ddp.sbatch", tiny("data", NO_DRIVE), "--nodes=2", "--ntasks-per-node=1")
+        printed = finish(job)
+    finally:
+        slurm("umount", "data")
+    assert printed.count("Wrote runs/") == 1
+    assert len(only_run().read_history()) == 4
+    first, second = (set(Path("rows", rank).read_text().splitlines()) for rank in "01")
+    assert len(first) == len(second) == 4 * 60 and not first & second
+
+
+def test_the_tasks_of_a_finished_run_all_go_home(data):
+    arguments = tiny(data, f"{BARE} trainer.max_epochs=1")
+    assert "Wrote runs/" in finish(sbatch("ddp.sbatch", arguments))
+    assert finish(sbatch("ddp.sbatch", arguments)).count("already finished") == 1
+
+
+def test_the_tasks_of_a_collection_record_different_laps():
+    finish(sbatch("collect.sbatch", [*training.RECORDING.split(), "frames=10"], "--array=0-1"))
+    parts = [open_dataset([part]) for part in Path("data").glob("collect-*/part_*")]
+    assert [part.frame_count for part in parts] == [10, 10]
+    assert parts[0].fingerprint != parts[1].fingerprint
+
+
+def test_the_gpu_preset_asks_for_a_gpu_for_each_device_and_a_refusal_is_one_line(data):
+    error = command("train", tiny(data, f"-m hydra/launcher=slurm_gpu trainer.devices=2 {BARE}"))
+    assert error.startswith("Error: SLURM did not take the sweep") and "\n" not in error
+    (script,) = Path("multirun").rglob("*.sh")
+    assert "--gpus-per-node=2" in script.read_text()
+    assert "--ntasks-per-node=2" in script.read_text()

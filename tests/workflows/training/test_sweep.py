@@ -1,0 +1,87 @@
+import json
+from pathlib import Path
+
+import onnx
+import pytest
+
+from iliar.learning.run_folder import RUNS, find_runs
+from tests.training import BARE, NO_DRIVE, command, mlflow_runs, tiny
+
+
+def test_a_sweep_outlives_a_failed_job_and_its_winner_is_exported(data, capsys):
+    # With no straights kept, nothing is left to learn from if nothing counts as a turn.
+    swept = "-m data.drop_straight_share=1 data.turn_rad=99,0 seed=0,1 trainer.max_epochs=1"
+    arguments = tiny(data, f"{NO_DRIVE} {swept}")
+    assert "data.turn_rad=99" in command("train", arguments)
+    assert "The winner is runs/" in capsys.readouterr().out
+    _, tracked = mlflow_runs(Path.cwd())
+    assert {name: run.info.status for name, run in tracked.items()} == {
+        "data.turn_rad=99 seed=0": "FAILED",
+        "data.turn_rad=99 seed=1": "FAILED",
+        "data.turn_rad=0 seed=0": "FINISHED",
+        "data.turn_rad=0 seed=1": "FINISHED",
+    }
+    assert "are left to train on" in tracked["data.turn_rad=99 seed=0"].data.tags["error"]
+    (sweep,) = {run.data.tags["sweep"] for run in tracked.values()}
+
+    command("train", [*arguments, "tracking.enabled=false"])
+    assert capsys.readouterr().out.count("already finished") == 2
+    assert [list(about.sweeps) for about in find_runs([RUNS]).values()] == 4 * [[sweep]]
+
+    assert command("rank", ["out=ranking"]) is None
+    ranking = json.loads(Path("ranking/ranking.json").read_text())
+    good, bad = ranking["recipes"]
+    assert (good["recipe"], len(good["runs"]), len(bad["unfinished"])) == ("data.turn_rad=0", 2, 2)
+    assert command("export", []) is None
+    (model,) = Path("models").glob("*/model.onnx")
+    provenance = {item.key: item.value for item in onnx.load(model).metadata_props}
+    assert f"runs/{provenance['run']}" == ranking["winner"]
+
+
+@pytest.mark.parametrize(
+    ("swept", "message"),
+    [
+        ("data.oversample=1,2,0", "data.oversample=0"),
+        ("optimizer=adam,adamm", "no optimizer=adamm"),
+        ("model.hidden=8,many", "many"),
+        ("data.root={data},nowhere", "data.root=nowhere"),
+        ("closing_drive.circuit=circuit1,nowhere", "no such circuit"),
+        ("start_from=null,nowhere", "no checkpoint"),
+        ("seed=range(0,1000000000)", "1 to 1000 jobs"),
+    ],
+)
+def test_a_bad_value_anywhere_stops_the_sweep_before_its_first_job(data, swept, message):
+    error = command("train", tiny(data, f"-m {BARE} {swept.format(data=data)}"))
+    assert message in error and "\n" not in error
+    assert not list(Path().iterdir())
+
+
+def test_a_launcher_without_a_sweep_does_not_train_on_the_login_node(data):
+    assert "add -m" in command("train", tiny(data, "hydra/launcher=slurm_gpu"))
+
+
+def test_jobs_that_share_an_out_get_a_folder_each():
+    laps = "controller=pid laps=0.01 workers=1 report=false out=laps overwrite=true"
+    assert command("evaluate", ["-m", *laps.split(), "circuit=circuit1,random:1"]) is None
+    driven = {
+        path.parent.name[:16]: json.loads(path.read_text())["circuits"][0]["circuit"]
+        for path in Path("laps").glob("*/metrics.json")
+    }
+    assert driven == {"circuit-circuit1": "circuit1", "circuit-random-1": "random:1"}
+
+
+def test_prefetch_copies_weights_for_another_machine():
+    Path("own.safetensors").write_bytes(b"weights")
+    assert command("prefetch", ["model.weights=own.safetensors", "out=weights"]) is None
+    assert Path("weights/resnet18.safetensors").read_bytes() == b"weights"
+    assert "already exists" in command("prefetch", ["out=weights"])
+    assert "lost.safetensors" in command("prefetch", ["model.weights=lost.safetensors"])
+
+
+def test_a_sweep_takes_the_users_own_groups_and_hydras_interpolations():
+    Path("mine/experiment").mkdir(parents=True)
+    for name, circuit in (("a", "circuit1"), ("b", "circuit2")):
+        Path(f"mine/experiment/{name}.yaml").write_text(f"# @package _global_\ncircuit: {circuit}")
+    laps = "controller=pid laps=0.01 workers=1 report=false out=laps/${hydra:job.num}"
+    assert command("evaluate", f"-m --config-dir mine experiment=a,b {laps}".split()) is None
+    assert "circuit2" in Path("laps/1/metrics.json").read_text()
