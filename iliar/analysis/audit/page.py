@@ -34,11 +34,11 @@ def audit_page(
 
     def shown(row: int, more: str = "") -> tuple[str, str]:
         place = dataset.name(np.array([row])).rpartition("-")[0]
-        caption = f"{place}, label {steering_rad[row]:+.2f} rad{more}"
+        caption = f"{place}, label {steering_rad[row]:+z.2f} rad{more}"
         return image_uri(side_by_side(dataset.frames(row))), caption
 
     pairs = [
-        (shown(row), (image_uri(image), f"augmented, label {label_rad:+.2f} rad"))
+        (shown(row), (image_uri(image), f"augmented, label {label_rad:+z.2f} rad"))
         for row, image, label_rad in samples
     ]
     predicted_rad = evidence.survey["predicted_rad"]
