@@ -48,7 +48,8 @@ def latency(bench, model):
         1000 * (answers_s[bisect.bisect(answers_s, sent_s)] - sent_s)
         for sent_s in images.times_s[first : first + FRAMES]
     ]
-    report(f"camera to steering over {FRAMES} frames", delays_ms)
+    rate_hz = FRAMES / (images.times_s[first + FRAMES] - images.times_s[first])
+    report(f"camera to steering over {FRAMES} frames at {rate_hz:.2f} Hz", delays_ms)
 
 
 def faults(bench, model):
