@@ -75,6 +75,10 @@ def edge_gaps_px(sims: Sequence[Simulator], poses: int) -> np.ndarray:
     road, rig, rng = sims[0].world.road, sims[0].world.rig, np.random.default_rng(0)
     down_rad = math.atan(rig.height_m / EDGE_RANGE_M) - math.radians(rig.pitch_down_deg)
     first_row = math.ceil(rig.height_px / 2 + rig.focal_px * math.tan(down_rad))
+    # A pixel is road if it has under half the light that open ground has there.
+    for sim in sims:
+        sim.place(State(*(road.xy_m.max(axis=0) + 1000)))
+    halves = [_grey(sim.frames().centre) / 2 for sim in sims]
     gaps_px = []
     for progress_m in np.linspace(0, road.length_m, poses, endpoint=False):
         at = road.sample(progress_m)
@@ -83,14 +87,17 @@ def edge_gaps_px(sims: Sequence[Simulator], poses: int) -> np.ndarray:
         for sim in sims:
             sim.place(pose)
         for pictures in zip(*(sim.frames() for sim in sims), strict=True):
-            edges = [_edge(picture) for picture in pictures]
+            edges = [_edge(_grey(each) < half) for each, half in zip(pictures, halves, strict=True)]
             for edge, other in (edges, edges[::-1]):
                 gaps_px.append(distance_transform_edt(~other)[first_row:][edge[first_row:]])
     return np.concatenate(gaps_px)
 
 
-def _edge(picture: bytes) -> np.ndarray:
-    road = jpeg.decode(picture).mean(axis=2) < 110
+def _grey(picture: bytes) -> np.ndarray:
+    return jpeg.decode(picture).mean(axis=2)
+
+
+def _edge(road: np.ndarray) -> np.ndarray:
     return road & ~binary_erosion(road, border_value=1)
 
 
