@@ -59,7 +59,7 @@ def check(vehicle: Vehicle) -> None:
 def car_model(vehicle: Vehicle, rig: Rig, start: State) -> str:
     length_m, width_m, radius_m = vehicle.wheelbase_m, vehicle.track_m, vehicle.wheel_radius_m
     body_kg = vehicle.mass_kg * (1 - 4 * WHEEL_MASS_SHARE - 2 * KNUCKLE_MASS_SHARE)
-    # The inertia is that of half the mass on each axle, and the body is too low to tip over.
+    # Half the mass is on each axle, and it sits too low for the car to tip over.
     front_share = 2 * (WHEEL_MASS_SHARE + KNUCKLE_MASS_SHARE)
     middle_m = (0.5 - front_share) * vehicle.mass_kg * length_m / body_kg
     roll_kgm2, yaw_kgm2 = body_kg * width_m**2 / 12, body_kg * length_m**2 / 4
@@ -159,12 +159,11 @@ def _inertial(
 
 
 def _bodywork(scale_m: np.ndarray) -> str:
-    return "".join(
-        _visual(
-            name, words(scale_m * middle), f"<box><size>{words(scale_m * size)}</size></box>", rgb
-        )
-        for name, (middle, size, rgb) in BODYWORK.items()
-    )
+    visuals = ""
+    for name, (middle, size, rgb) in BODYWORK.items():
+        box = f"<box><size>{words(scale_m * size)}</size></box>"
+        visuals += _visual(name, words(scale_m * middle), box, rgb)
+    return visuals
 
 
 def _visual(name: str, place: str, geometry: str, rgb: str) -> str:

@@ -8,9 +8,8 @@ from gz.msgs.cameratrack_pb2 import CameraTrack
 
 from .transport import start_node
 
-RUN_GUI = (
-    "_ZN2gz3sim3v103gui6runGuiERiPPcPKcS7_"  # gz::sim::gui::runGui(argc, argv, config, engine)
-)
+# gz::sim::gui::runGui(argc, argv, config, engine)
+RUN_GUI = "_ZN2gz3sim3v103gui6runGuiERiPPcPKcS7_"
 FOLLOW_GAIN = 0.5
 
 
