@@ -1,6 +1,7 @@
 """What makes a function a Hydra application that speaks plainly."""
 
 import argparse
+import gc
 import logging
 import os
 import pkgutil
@@ -101,9 +102,11 @@ def _run_job(schema: type[Schema], job: str, sweep: Sweep | None, values: DictCo
 @contextmanager
 def _failing_alone(overrides: list[str]) -> Iterator[None]:
     """Tell at once. The launcher then carries on with the other jobs, and raises at the end."""
+    gc.collect()  # the last job's frames and GPU memory, which reference cycles hold on to
     try:
         yield
     except Exception as error:
+        traceback.clear_frames(error.__traceback__)  # the launcher keeps the error to the end
         plain = isinstance(error, UserError | OSError)
         print(f"Error: {error}" if plain else traceback.format_exc(), file=sys.stderr)
         reason = str(error).strip().partition("\n")[0] if plain else type(error).__name__

@@ -24,8 +24,11 @@ if TYPE_CHECKING:
 DATABASE = Path("mlflow.db")
 ARTIFACTS = Path("mlruns")
 SQLITE = "sqlite:///"
-# Without it, MLflow 3 opens an experiment on its page for language-model traces.
-TRAINING_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}
+# MLflow 3 opens on its pages for language models, and only the browser can change that.
+TRAINING_EXPERIMENT = {
+    "mlflow.experimentKind": "custom_model_development",
+    "mlflow.note.content": "Choose Model training, at the top left, to see the runs.",
+}
 ARTIFACT_PATTERNS = ("*.yaml", "*.png", "*.onnx", "*.html", "metrics.json", "drive/*.*")
 LOCK_TIMEOUT_S = 600
 

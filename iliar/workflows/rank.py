@@ -18,7 +18,8 @@ from iliar.workflows.folders import refuse_overwriting
 
 ALL = "all"
 # What decides, in order; less is better. Unlike the loss, MAE means the same in every recipe.
-ORDER = ("stalled", "departures_per_km", "cte_rms_m", "val_mae")
+# Departures count whole: per km, a few centimetres of distance would break their ties.
+ORDER = ("stalled", "departures", "cte_rms_m", "val_mae")
 SHOWN = (
     ("departures_per_km", "departures/km", ".2f"),
     ("cte_rms_m", "CTE RMS m", ".3f"),
@@ -139,14 +140,20 @@ def rank_sweep(runs: Runs, sweep: str) -> Ranking:
             f"There is no training run of sweep={sweep} here; choose from "
             f"{', '.join([*_sweeps(runs), ALL])}."
         )
+    current = members if sweep == ALL else _without_superseded(members, sweep)
     groups: dict[str, Runs] = defaultdict(dict)
-    for run, about in members.items():
+    for run, about in current.items():
         groups[about.recipe_key][run] = about
     labels = _labels({key: next(iter(group.values())) for key, group in groups.items()}, sweep)
     recipes = [_recipe(labels[key], group) for key, group in groups.items()]
     recipes.sort(key=lambda recipe: (_badness(recipe.means()), recipe.label))
     drives = {run.read_metrics().get("drive_key") for each in recipes for run in each.finished}
     notes = []
+    if superseded := len(members) - len(current):
+        notes.append(
+            f"{superseded} earlier run(s) of the same commands, from other data or defaults, "
+            "are left out; sweep=all has them."
+        )
     if drives == {None}:
         notes.append("These runs had no closing drive, so they are in the order of val_mae.")
     elif len(drives) > 1:
@@ -155,6 +162,13 @@ def rank_sweep(runs: Runs, sweep: str) -> Ranking:
             "repeat their commands with the same closing_drive keys."
         )
     return Ranking(sweep, recipes, notes)
+
+
+def _without_superseded(members: Runs, sweep: str) -> Runs:
+    """Of the runs that one command line has made, the one that it made or reused last."""
+    by_age = sorted(members, key=lambda run: members[run].sweeps[sweep].joined_s)
+    latest = {frozenset(members[run].sweeps[sweep].overrides) or run: run for run in by_age}
+    return {run: members[run] for run in latest.values()}
 
 
 def _sweeps(runs: Runs) -> list[str]:
@@ -199,7 +213,7 @@ def _recipe(label: str, runs: Runs) -> Recipe:
 def _scores(metrics: dict[str, Any]) -> Scores:
     scores = {key: metrics.get(key) for key in ("val_loss", "val_mae")}
     if drive := metrics.get("drive"):
-        scores |= {key: drive[key] for key in ("cte_rms_m", "mean_speed_mps")}
+        scores |= {key: drive[key] for key in ("departures", "cte_rms_m", "mean_speed_mps")}
         scores["stalled"] = float(not drive["finished"])
         scores["departures_per_km"] = 1000 * drive["departures"] / max(drive["distance_m"], 1)
     return {key: value for key, value in scores.items() if value is not None}

@@ -40,8 +40,8 @@ def supervised(configs: Sequence[TrainConfig]) -> Iterator[None]:
                     f"SLURM did not take the sweep ({said}); check the hydra.launcher keys."
                 ) from error
             raise UserError(
-                f"{said}. Its log is under multirun/. Any other jobs carry on; "
-                "the same command again resumes what is unfinished."
+                f"{said}. Its log is under multirun/. Any other jobs carry on; when they have "
+                "ended, the same command again resumes the rest and brings all into MLflow."
             ) from error
         except RuntimeError as error:
             if 'detect "srun"' not in str(error):

@@ -139,4 +139,4 @@ def _where_to_look(config: TrainConfig) -> str:
         return "its scores are beside it"
     if tracking.must_wait_for_login_node():
         return "`iliar track` on the login node brings the run into MLflow"
-    return "`mlflow ui` here shows the run"
+    return "`mlflow ui` here shows the run, under Model training"

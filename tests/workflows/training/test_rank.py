@@ -38,6 +38,11 @@ def test_finishing_comes_before_departures_before_cte_and_loss_decides_nothing()
     assert order(ranked()) == ["drives", "weaves", "departs", "stalls"]
 
 
+def test_equal_departures_leave_it_to_cte():
+    plant("weaves", 0, 0.5, departures=1, distance_m=2000.4), plant("drives", 0, 0.2, departures=1)
+    assert order(ranked()) == ["drives", "weaves"]
+
+
 def test_one_lucky_seed_does_not_win():
     plant("lucky", 0, 0.05), plant("lucky", 1, 0.95)
     _, best, _ = (plant("steady", seed, cte_m) for seed, cte_m in enumerate([0.3, 0.1, 0.2]))
@@ -65,9 +70,13 @@ def test_running_and_killed_runs_are_listed_and_never_win():
     assert "runs/a-1 (data.root=d model=a) stopped" in ranking.text()
 
 
-def test_runs_on_other_data_are_not_averaged_in():
-    plant("a", 0, 0.2, key="old"), plant("a", 0, 0.1, key="new"), plant("b", 0, 0.3)
-    assert order(ranked()) == ["a [new]", "a [old]", "b"]
+def test_the_same_sweep_on_new_data_replaces_its_earlier_runs():
+    plant("a", 0, 0.1, key="old")
+    new, _ = plant("a", 0, 0.2, key="new"), plant("b", 0, 0.3)
+    ranking = ranked()
+    assert (order(ranking), ranking.winner) == (["a", "b"], new)
+    assert "1 earlier run(s)" in ranking.text()
+    assert order(ranked("sweep=all")) == ["defaults [old]", "defaults [new]", "defaults [b]"]
 
 
 def test_the_newest_sweep_is_the_default():
