@@ -89,6 +89,7 @@ def _tidy_command_line() -> argparse.Namespace:
 
 def _run_job(schema: type[Schema], job: str, sweep: Sweep | None, values: DictConfig) -> None:
     show_messages()
+    logging.getLogger().setLevel(logging.WARNING)  # Hydra lets every library's chatter through
     running = HydraConfig.get()
     overrides, in_sweep = as_typed(running.overrides.task), running.mode == RunMode.MULTIRUN
     with _failing_alone(overrides) if in_sweep else exit_on_error():
