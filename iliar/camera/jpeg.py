@@ -45,5 +45,6 @@ def resize(rgb: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:
 
 def to_network_input(rgb: np.ndarray) -> np.ndarray:
     """One input of the ONNX contract: float32 (1, 3, height, width), from 0 to 1."""
-    planes = np.stack(cv2.split(rgb))[None]
-    return np.multiply(planes, np.float32(1 / 255), dtype=np.float32)
+    planes = np.array([cv2.split(rgb)], np.float32)
+    planes *= 1 / 255
+    return planes

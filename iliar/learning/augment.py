@@ -15,6 +15,7 @@ LUMA = np.array([0.299, 0.587, 0.114])
 TO_YIQ = np.array([LUMA, [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
 FROM_YIQ = np.linalg.inv(TO_YIQ)
 BLUR_SIGMA_PX = (0.3, 0.9)
+CACHED_VALUES_PER_THREAD = 300_000
 
 
 def to_unit_range(images: torch.Tensor) -> torch.Tensor:
@@ -32,19 +33,20 @@ def augment(
     views = images.view(count, channels // 3, 3, height, width)
     # Taking the first samples of a shuffled batch is as random as a mask, and needs no gather.
     mirrored = rng.binomial(count, settings.mirror_share)
-    pixels = (
-        torch.cat([views[:mirrored].flip(1, 4), views[mirrored:]]).float().flatten(0, 1).flatten(2)
-    )
     steering_rad = torch.cat([-steering_rad[:mirrored], steering_rad[mirrored:]])
-
     matrices = torch.from_numpy(_colour_matrices(count, channels // 3, settings, rng))
-    from_pixel, from_mean = matrices.to(images.device, non_blocking=True)
-    with torch.autocast(images.device.type, enabled=False):
-        offset = torch.bmm(from_mean, pixels.mean(dim=2, keepdim=True))
-        pixels = torch.bmm(from_pixel, pixels).add_(offset).clamp_(0, 1).view(images.shape)
+    matrices = matrices.to(images.device, non_blocking=True)
+
+    pixels = torch.empty(images.shape, device=images.device)
+    for part in _parts(0, mirrored, images):
+        _recolour(views[part].flip(1, 4), matrices[part], pixels[part])
+    for part in _parts(mirrored, count, images):
+        _recolour(views[part], matrices[part], pixels[part])
     if blurred := rng.binomial(count, settings.blur_share):
         first = rng.integers(count - blurred + 1)
-        _blur(pixels[first : first + blurred], rng.uniform(*BLUR_SIGMA_PX))
+        sigma_px = rng.uniform(*BLUR_SIGMA_PX)
+        for part in _parts(first, first + blurred, images):
+            _blur(pixels[part], sigma_px)
     return pixels, steering_rad
 
 
@@ -61,10 +63,26 @@ def preview(
     return np.hstack(np.dsplit(rgb, len(views))), label_rad.item()
 
 
+def _parts(first: int, end: int, images: torch.Tensor) -> list[slice]:
+    """On a CPU, as many samples at a time as stay in its cache from one pass to the next."""
+    size = len(images)
+    if images.is_cpu:
+        size = max(torch.get_num_threads() * CACHED_VALUES_PER_THREAD // images[0].numel(), 1)
+    return [slice(start, min(start + size, end)) for start in range(first, end, size)]
+
+
+def _recolour(views: torch.Tensor, matrices: torch.Tensor, out: torch.Tensor) -> None:
+    pixels = views.float().flatten(0, 1).flatten(2)
+    from_pixel, from_mean = matrices.flatten(0, 1).unbind(1)
+    with torch.autocast(views.device.type, enabled=False):
+        offset = torch.bmm(from_mean, pixels.mean(dim=2, keepdim=True))
+        torch.bmm(from_pixel, pixels, out=out.view(pixels.shape)).add_(offset).clamp_(0, 1)
+
+
 def _colour_matrices(
     count: int, views: int, settings: AugmentSettings, rng: np.random.Generator
 ) -> np.ndarray:
-    """(2, count × views, 3, 3): what a pixel, and its view's mean, add to the result."""
+    """(count, views, 2, 3, 3): what a pixel, and its view's mean, add to the result."""
 
     def factor(spread: float) -> np.ndarray:
         return rng.uniform(1 - spread, 1 + spread, (count, 1, 1))
@@ -79,11 +97,11 @@ def _colour_matrices(
     from_pixel = gain * contrast * (FROM_YIQ @ in_yiq @ TO_YIQ)
     from_mean = gain * (1 - contrast) * np.tile(LUMA, (3, 1))
 
-    matrices = np.stack([from_pixel, from_mean])[:, :, None].repeat(views, axis=2)
+    matrices = np.stack([from_pixel, from_mean], axis=1)[:, None].repeat(views, axis=1)
     if views == 3:
         blocked = np.flatnonzero(rng.random(count) < settings.blocked_side_share)
-        matrices[:, blocked, rng.choice([0, 2], len(blocked))] = 0
-    return matrices.reshape(2, -1, 3, 3).astype(np.float32)
+        matrices[blocked, rng.choice([0, 2], len(blocked))] = 0
+    return matrices.astype(np.float32)
 
 
 def _blur(pixels: torch.Tensor, sigma_px: float) -> None:

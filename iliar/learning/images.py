@@ -15,15 +15,15 @@ from iliar.recording.dataset import Dataset
 ROWS_PER_TASK = 64
 
 
-def stack_views(frames: Frames, spec: ModelSpec) -> np.ndarray:
+def stack_views(frames: Frames, spec: ModelSpec, out: np.ndarray | None = None) -> np.ndarray:
     """(3 × views, height, width) uint8: what the exported graph makes of these frames itself."""
     full_px, small_px = spec.settings.size_px, spec.width_px
     views = jpeg.decode_views(frames, (full_px, full_px))
-    small = [
-        jpeg.resize(view, (small_px, small_px))
-        for view in (views if spec.views == 3 else views[1:2])
-    ]
-    return np.stack([plane for view in small for plane in cv2.split(view[-spec.height_px :])])
+    stacked = np.empty(spec.shape, np.uint8) if out is None else out
+    for index, view in enumerate(views if spec.views == 3 else views[1:2]):
+        small = jpeg.resize(view, (small_px, small_px))[-spec.height_px :]
+        cv2.split(small, list(stacked[3 * index : 3 * index + 3]))
+    return stacked
 
 
 class ImageStore:
@@ -70,7 +70,7 @@ class ImageStore:
 
     def _decode(self, row: int, image: np.ndarray) -> None:
         try:
-            image[:] = stack_views(self._dataset.frames(row), self._spec)
+            stack_views(self._dataset.frames(row), self._spec, image)
         except jpeg.BrokenImage as error:
             image[:] = 0
             if not self.broken[row]:

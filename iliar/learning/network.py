@@ -27,10 +27,10 @@ class Network(nn.Module):
     ) -> tuple[torch.Tensor, ...]:
         """The ONNX contract."""
         spec = self.spec
-        views = torch.cat([left, forward, right], dim=1) if spec.views == 3 else forward
+        views = [left, forward, right] if spec.views == 3 else [forward]
         if spec.downscale > 1:
-            views = functional.avg_pool2d(views, spec.downscale)
-        return self.predict(views[:, :, -spec.height_px :], speed)
+            views = [functional.avg_pool2d(view, spec.downscale) for view in views]
+        return self.predict(torch.cat(views, dim=1)[:, :, -spec.height_px :], speed)
 
     def predict(
         self, views: torch.Tensor, speed_mps: torch.Tensor | None
