@@ -31,3 +31,4 @@ format: $(INSTALLED)
 
 # Suites that set up more than Python packages: ROS 2, Gazebo and SLURM.
 include $(wildcard tests/*/suite.mk)
+include benchmarks/bench.mk

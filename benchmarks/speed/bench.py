@@ -1,0 +1,118 @@
+"""Runs the sides of a comparison, and makes the inputs that stages share."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+PROJECT = Path(__file__).resolve().parents[2]
+PEER_REMEDIES = {
+    "do-mpc": "run `make bench`, which installs it",
+    "donkeycar": "put python3.12 on PATH, or run `make bench PYTHON312=/path/to/python3.12`",
+}
+# Albumentations, which donkeycar imports, looks for a newer version of itself unless told not to.
+ENVIRONMENT = {"NO_ALBUMENTATIONS_UPDATE": "1", "MPLBACKEND": "agg", "CUDA_VISIBLE_DEVICES": ""}
+UNTRACKED = ("closing_drive=none", "tracking.enabled=false")
+POLL_S = 0.01
+
+
+class Skipped(Exception):
+    """Says what is missing, and how to get it."""
+
+
+class Failed(Exception):
+    pass
+
+
+class Side(NamedTuple):
+    value: Any
+    peak_mb: float | None = None  # resident, of its largest process
+
+    def map(self, function: Callable[[Any], Any]) -> "Side":
+        return self._replace(value=function(self.value))
+
+
+class Bench:
+    def __init__(self, folder: Path, resnet_run: Path | None, circuits: Path | None) -> None:
+        self.folder, self.resnet_run, self.circuits = folder, resnet_run, circuits
+
+    def run(
+        self, *command: Any, status: int = 0, stop: Callable[[float], bool] | None = None
+    ) -> Side:
+        """Seconds until the command ends, or until `stop`, given the seconds so far, ends it."""
+        words = [str(word) for word in command]
+        environment = os.environ | ENVIRONMENT | {"PYTHONPATH": str(PROJECT)}
+        with tempfile.TemporaryFile("w+") as log:
+            began_s = time.perf_counter()
+            child = subprocess.Popen(
+                words, cwd=self.folder, env=environment, stdout=log, stderr=log, process_group=0
+            )
+            ended = 0
+            try:
+                while not ended and not (stop and stop(time.perf_counter() - began_s)):
+                    time.sleep(POLL_S)
+                    ended, result, usage = os.wait4(child.pid, os.WNOHANG)
+                elapsed_s = time.perf_counter() - began_s
+            finally:
+                if not ended:
+                    os.killpg(child.pid, signal.SIGTERM)
+                    _, result, usage = os.wait4(child.pid, 0)
+            child.returncode = os.waitstatus_to_exitcode(result)
+            if ended and child.returncode != status:
+                log.seek(0)
+                raise Failed(f"{' '.join(words)}\n{log.read()[-2000:]}")
+        return Side(elapsed_s, usage.ru_maxrss / 1024)
+
+    def iliar(self, *words: Any, **options: Any) -> Side:
+        return self.run(sys.executable, "-m", "iliar", *words, **options)
+
+    def call(self, function: str, *arguments: Any, peer: str | None = None) -> Side:
+        """What "module:function" of this package returns, in a new process."""
+        answer = self.folder / "answer.json"
+        side = self.run(
+            self.peer_python(peer) if peer else sys.executable,
+            *("-m", f"{__package__}.timing", f"{__package__}.{function}"),
+            json.dumps(arguments, default=str),
+            answer,
+        )
+        return side._replace(value=json.loads(answer.read_text()))
+
+    def peer_python(self, peer: str) -> Path:
+        environment = PROJECT / f".venv-{peer}"
+        if not (environment / ".installed").exists():
+            raise Skipped(f"{peer} is not installed; {PEER_REMEDIES[peer]}.")
+        return environment / "bin" / "python"
+
+    def made(self, name: str, *words: Any) -> Path:
+        """The folder that a command writes, which runs only for the first stage that asks."""
+        out = self.folder / name
+        if not out.exists():
+            self.iliar(*words, f"out={name}")
+        return out
+
+    def frames(self, count: int) -> Path:
+        return self.made(f"frames_{count}", "collect", f"frames={count}", "episode_frames=100")
+
+    def tubs(self, copies: int) -> tuple[Path, Path]:
+        """A folder with copies of the real tub, and the same as chunks."""
+        self.peer_python("donkeycar")
+        real = os.environ.get("ILIAR_REAL_DATA")
+        if not real or not Path(real, "donkeycar", "manifest.json").exists():
+            raise Skipped(
+                "There is no tub; set ILIAR_REAL_DATA to a folder with one in donkeycar/."
+            )
+        folder = self.folder / f"tubs_{copies}"
+        if not folder.exists():
+            for number in range(copies):
+                shutil.copytree(Path(real, "donkeycar"), folder / str(number))
+            # donkeycar opens a tub for writing, even to read it.
+            for path in folder.rglob("*"):
+                path.chmod(0o700)
+        return folder, self.made(f"converted_{copies}", "convert", f"source={folder.name}")

@@ -1,0 +1,198 @@
+"""What is compared with what, on which inputs, and against which target."""
+
+import json
+import os
+import statistics
+from collections.abc import Iterator
+from itertools import pairwise
+from operator import itemgetter
+from pathlib import Path
+
+from benchmarks.speed.bench import UNTRACKED, Bench, Side, Skipped
+from benchmarks.speed.rows import Row
+from iliar.__main__ import VERBS
+
+CORES = len(os.sched_getaffinity(0))
+RATE_HZ = 20
+SMALL_FRAMES, LARGE_FRAMES = 400, 1600
+CAMERA_SIZES_PX = ((128, 128), (480, 640))
+GENERATED = "random:900000001-900000003"
+# Chosen on generated circuits, before any real one was driven.
+SMALLEST_DEMO = ("frames=6000", "episode_frames=250", "trainer.max_epochs=6")
+CLASSIC_TIME_FACTOR = 10
+# As the baselines do: every frame once an epoch, and a fifth of them held out.
+EVERY_FRAME = (
+    "data.drop_straight_share=0",
+    "data.validation_share=0.2",
+    "data.validation_gap_frames=0",
+)
+
+
+def mpc(bench: Bench) -> Iterator[Row]:
+    """One MPC step, against do-mpc on the same problems."""
+    bench.peer_python("do-mpc")
+    for case, push_mps2 in (("corners", 0.0), ("recoveries", 1.5)):
+        ours = bench.call("driving:mpc_steps", push_mps2, "problems.json")
+        theirs = bench.call("peers.do_mpc:solve", "problems.json", peer="do-mpc")
+        yield Row(case, "ms", ours, "do-mpc", theirs.map(itemgetter("step_ms")), 15)
+        gap = Side(theirs.value["p99_gap_rad"])
+        yield Row(f"{case}: p99 gap to do-mpc's IPOPT", "rad", gap, target=0.02)
+
+
+def simulator(bench: Bench) -> Iterator[Row]:
+    """Steps with three cameras, against Gazebo."""
+    missing = bench.call("driving:why_no_gazebo").value
+    for circuit in ("circuit1", "circuit3"):
+        ours = bench.call("driving:steps_per_s", "builtin", circuit, 200)
+        theirs = None if missing else bench.call("driving:steps_per_s", "gazebo", circuit, 20)
+        yield Row(circuit, "steps/s", ours, "Gazebo", theirs, None if missing else 10)
+    if missing:
+        raise Skipped(missing)
+
+
+def collect(bench: Bench) -> Iterator[Row]:
+    """The whole command, against real time and against one core."""
+
+    def factor(frames: int, workers: int) -> Side:
+        words = (f"frames={frames}", f"workers={workers}", f"out=collect_{frames}_{workers}")
+        return bench.iliar("collect", *words).map(lambda seconds: frames / RATE_HZ / seconds)
+
+    bench.frames(SMALL_FRAMES)  # the renderer is compiled on its first use
+    unit = "× real time"
+    yield Row("2,000 frames", unit, factor(2000, CORES))
+    ours = factor(12000, CORES)
+    yield Row("12,000 frames", unit, ours, target=40)
+    yield Row(f"12,000 frames, {CORES} workers", unit, ours, "1 worker", factor(12000, 1))
+
+
+def batches(bench: Bench) -> Iterator[Row]:
+    """Loading and augmenting, against PIL with torchvision, and against donkeycar."""
+    data = bench.frames(LARGE_FRAMES)
+    theirs = bench.call("classic:loaded_per_s", data)
+    for case, cache_gb in (("fits the cache", 1), ("none of it cached", 0)):
+        ours = bench.call("loading:loaded_per_s", data, cache_gb)
+        yield Row(f"three cameras, {case}", "samples/s", ours, "PIL", theirs, 15)
+    tubs, chunks = bench.tubs(1)
+    ours = bench.call("loading:loaded_per_s", chunks, 1)
+    theirs = bench.call("peers.donkeycar:loaded_per_s", tubs, peer="donkeycar")
+    for key, baseline, target in (("batched", "donkeycar", 2), ("singly", "its bare images", None)):
+        yield Row(
+            "the tub, cached", "images/s", ours, baseline, theirs.map(itemgetter(key)), target
+        )
+
+
+def resnet_epoch(bench: Bench) -> Iterator[Row]:
+    """An epoch of resnet9ch, against the classic way."""
+    target = 3 if bench.call("loading:has_bf16").value else 1
+    for frames in (SMALL_FRAMES, LARGE_FRAMES):
+        data = bench.frames(frames)
+        ours = _trained_per_s(bench, data, 2, "model=resnet9ch", "model.pretrained=false")
+        theirs = bench.call("classic:trained_per_s", data)
+        yield Row(f"{frames:,} frames", "samples/s", ours, "classic", theirs, target)
+
+
+def pilotnet_epoch(bench: Bench) -> Iterator[Row]:
+    """An epoch of pilotnet, against donkeycar's linear model on the same tub."""
+    for case, copies, epochs in (("the tub", 1, 4), ("the tub four times", 4, 2)):
+        tubs, chunks = bench.tubs(copies)
+        ours = _trained_per_s(bench, chunks, epochs, "model=pilotnet")
+        theirs = bench.call("peers.donkeycar:trained_per_s", tubs, epochs, peer="donkeycar")
+        yield Row(case, "samples/s", ours, "donkeycar", theirs, 3)
+
+
+def int8(bench: Bench) -> Iterator[Row]:
+    """JPEGs to steering by resnet9ch in int8, against plain fp32 ONNX Runtime."""
+    data = bench.frames(SMALL_FRAMES)
+    run = bench.resnet_run or _barely_trained(bench, "resnet9ch", "model.pretrained=false")
+    quantised = bench.made("int8", "export", f"run='{run}'", "precision=int8")
+    plain = bench.made("fp32", "export", f"run='{run}'") if bench.resnet_run else run
+    for size_px in CAMERA_SIZES_PX:
+        ours = bench.call("inference:policy_ms", quantised, data, size_px)
+        theirs = bench.call("inference:plain_ms", plain, data, size_px)
+        target = 3 if size_px == CAMERA_SIZES_PX[0] else None
+        yield Row(f"{size_px[1]}×{size_px[0]} JPEGs", "ms", ours, "plain fp32", theirs, target)
+    if bench.resnet_run is None:
+        raise Skipped("The closed-loop CTE needs a trained resnet9ch; add --resnet RUN.")
+    ours, theirs = (
+        Side(_drive(bench, model, GENERATED, "laps=0.15")["cte_rms_m"])
+        for model in (quantised, plain)
+    )
+    yield Row("closed-loop RMS CTE", "m", ours, "fp32", theirs, 1 / 1.1)
+
+
+def inference(bench: Bench) -> Iterator[Row]:
+    """pilotnet on three cameras, against donkeycar's tflite on one."""
+    theirs = bench.call("peers.donkeycar:tflite_ms", peer="donkeycar")
+    model, data = _barely_trained(bench, "pilotnet"), bench.frames(SMALL_FRAMES)
+    ours = bench.call("inference:network_ms", model, data)
+    yield Row("the network", "ms", ours, "tflite", theirs.map(itemgetter("network")), 4)
+    ours = bench.call("inference:policy_ms", model, data, CAMERA_SIZES_PX[0])
+    yield Row("from JPEGs, three to one", "ms", ours, "tflite", theirs.map(itemgetter("jpeg")))
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    """--help and a config error, for every verb."""
+    for case, word, status in (("--help", "--help", 0), ("a config error", "overwrite=maybe", 1)):
+        slowest, verb = max((bench.iliar(verb, word, status=status), verb) for verb in VERBS)
+        yield Row(f"{case}, slowest of {len(VERBS)} ({verb})", "s", slowest, target=1)
+
+
+def from_nothing(bench: Bench) -> Iterator[Row]:
+    """The time to a model that stays on the real circuits, against experiment=classic."""
+    if bench.circuits is None:
+        raise Skipped("It needs the real circuits; add --circuits FOLDER.")
+    demo = ("demo", "laps=0.02", *UNTRACKED)
+
+    def departures(out: str) -> Side:
+        return Side(_drive(bench, bench.folder / out, f"'{bench.circuits}'")["departures"])
+
+    ours = bench.iliar(*demo, *SMALLEST_DEMO, "out=ours")
+    yield Row("iliar's model on the real circuits", "departures", departures("ours"), target=0)
+    limit_s = CLASSIC_TIME_FACTOR * ours.value
+    theirs = bench.iliar(*demo, "experiment=classic", "out=classic", stop=lambda s: s > limit_s)
+    finished = theirs.value < limit_s
+    baseline = "classic" if finished else "classic, stopped unfinished"
+    yield Row("to a model", "s", ours, baseline, theirs, CLASSIC_TIME_FACTOR)
+    if finished:
+        yield Row("the classic model on the real circuits", "departures", departures("classic"))
+
+
+def _trained_per_s(bench: Bench, data: Path, epochs: int, *words: str) -> Side:
+    """`iliar train` rewrites history.json as each epoch ends, validated and saved."""
+    history, ends_s = bench.folder / f"epochs_{data.name}" / "history.json", set()
+
+    def note_ends(_: float) -> bool:
+        if history.exists():
+            ends_s.add(history.stat().st_mtime)
+        return False
+
+    words += (f"data.root={data.name}", *EVERY_FRAME)
+    length = (f"trainer.max_epochs={epochs}", f"trainer.patience={epochs}")
+    out = f"out={history.parent.name}"
+    side = bench.iliar("train", *words, *length, *UNTRACKED, out, stop=note_ends)
+    epoch_s = statistics.median(end - begin for begin, end in pairwise(sorted(ends_s)))
+    count = json.loads(history.with_name("metrics.json").read_text())["balanced_frames"]
+    return side._replace(value=count / epoch_s)
+
+
+def _barely_trained(bench: Bench, model: str, *words: str) -> Path:
+    """Its speed does not depend on its weights."""
+    data = f"data.root={bench.frames(SMALL_FRAMES).name}"
+    words += (f"model={model}", data, "trainer.max_epochs=1", "optimizer.lr=1e-4")
+    return bench.made(model, "train", *words, *UNTRACKED)
+
+
+def _drive(bench: Bench, model: Path, circuits: str, *words: str) -> dict[str, float]:
+    words += (f"controller.model_path={model.name}", f"circuit={circuits}", "report=false")
+    out = bench.made(f"drive_{model.name}", "evaluate", *words)
+    return json.loads((out / "metrics.json").read_text())
+
+
+STAGES = {
+    stage.__name__: stage
+    for stage in (
+        *(mpc, simulator, collect, batches, resnet_epoch, pilotnet_epoch),
+        *(int8, inference, start, from_nothing),
+    )
+}
+OPT_IN = ("from_nothing",)
