@@ -43,7 +43,7 @@ def augment(
     for part in _parts(mirrored, count, images):
         _recolour(views[part], matrices[part], pixels[part])
     if blurred := rng.binomial(count, settings.blur_share):
-        first = rng.integers(count - blurred + 1)
+        first = int(rng.integers(count - blurred + 1))
         sigma_px = rng.uniform(*BLUR_SIGMA_PX)
         for part in _parts(first, first + blurred, images):
             _blur(pixels[part], sigma_px)
