@@ -8,3 +8,6 @@ __version__ = "0.1.0"
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+# Faulting in a new batch by small pages takes longer than augmenting it.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")

@@ -1,11 +1,11 @@
 """Write circuits as SDF worlds for Gazebo."""
 
 from iliar.config.command import run_command
-from iliar.config.world_schema import WorldConfig
+from iliar.config.world_schema import WorldFileConfig
 
 
 def main() -> None:
-    run_command(WorldConfig, "iliar.workflows.world:write_worlds")
+    run_command(WorldFileConfig, "iliar.workflows.world:write_worlds")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,11 @@ class WorldConfig(Config):
     def build_world(self, road: Road, seed: int) -> World:
         return World(road, self.vehicle, self.camera, vary(self.scene, self.variety, seed), seed)
 
+    def check_sim(self) -> None:
+        self.sim.factory.check(self.vehicle, self.scene)
+
     def build_sim(self, world: World) -> Simulator:
+        self.check_sim()
         return self.sim.build(world)
 
 

@@ -3,5 +3,5 @@
 from iliar.config.schemas import CommandConfig, DrivingConfig
 
 
-class WorldConfig(DrivingConfig, CommandConfig):
+class WorldFileConfig(DrivingConfig, CommandConfig):
     name = "world"

@@ -48,8 +48,6 @@ class Episode:
 def collect(config: CollectConfig, student: Component | None = None) -> Path:
     """With a `student`, it drives, and the expert only says what it would have done."""
     episodes = plan_episodes(config)
-    # Whatever is wrong with the controller should show before anything is replaced.
-    config.build_controller(episodes[0].road or generate_road(FIRST_TRAINING_SEED)).close()
     out = output_folder(config, "data", "collect", f"{EPISODES}/*.bin")
     for earlier in out.glob(EPISODES):
         shutil.rmtree(earlier)
@@ -62,10 +60,15 @@ def collect(config: CollectConfig, student: Component | None = None) -> Path:
 
 
 def plan_episodes(config: CollectConfig) -> list[Episode]:
-    """Share the frames evenly among the circuits, and each circuit's episodes round its lap."""
+    """Share the frames evenly among the circuits, and each circuit's episodes round its lap.
+
+    Whatever is wrong with the simulator, circuits or controller shows here, before any writing.
+    """
+    config.check_sim()
     roads: list[Road | None] = [None]
     if config.circuit != "random":
         roads = [*load_circuits(config.circuit)]
+    config.build_controller(roads[0] or generate_road(FIRST_TRAINING_SEED)).close()
     episodes: list[Episode] = []
     for index, road in enumerate(roads):
         if road is not None:

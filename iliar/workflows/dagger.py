@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def dagger(config: DaggerConfig) -> RunFolder:
-    plan_episodes(config)  # so that a wrong circuit shows before anything is written
+    plan_episodes(config)  # so that a mistake shows before anything is written
     about = _identify(config)
     run = RunFolder(config.out or RUNS / f"dagger-{about.key}")
     resumed = run.about.exists() and run.read_about().key == about.key and not config.overwrite

@@ -49,6 +49,7 @@ def evaluate(config: EvaluateConfig) -> dict[str, Any]:
 
 
 def load_checked_circuits(config: LapsConfig) -> list[Road]:
+    config.check_sim()
     roads = load_circuits(config.circuit)
     for road in roads:
         warn_if_too_tight(road, config.vehicle)

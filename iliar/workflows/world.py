@@ -4,7 +4,7 @@ import logging
 import re
 from pathlib import Path
 
-from iliar.config.world_schema import WorldConfig
+from iliar.config.world_schema import WorldFileConfig
 from iliar.errors import UserError
 from iliar.road.circuits import load_circuits
 from iliar.sim.gazebo.world import write_world
@@ -13,7 +13,7 @@ from iliar.workflows.folders import output_folder
 log = logging.getLogger(__name__)
 
 
-def write_worlds(config: WorldConfig) -> list[Path]:
+def write_worlds(config: WorldFileConfig) -> list[Path]:
     roads = load_circuits(config.circuit)
     names = [re.sub(r"[^\w-]", "_", road.name) + ".sdf" for road in roads]
     if twice := [name for name in names if names.count(name) > 1]:

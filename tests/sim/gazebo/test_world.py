@@ -7,7 +7,7 @@ import pytest
 
 from iliar.config.compose import compose
 from iliar.config.schemas import EvaluateConfig
-from iliar.config.world_schema import WorldConfig
+from iliar.config.world_schema import WorldFileConfig
 from iliar.errors import UserError
 from iliar.road.circuits import load_circuit
 from iliar.sim.gazebo import meshes
@@ -17,7 +17,7 @@ ROAD = "<road><width>8</width><point>0 0 0</point><point>100 0 0</point></road>"
 
 
 def write(out, *overrides):
-    return write_worlds(compose(WorldConfig, [f"out={out}", *overrides]))
+    return write_worlds(compose(WorldFileConfig, [f"out={out}", *overrides]))
 
 
 def model(name, inside=""):
@@ -58,13 +58,13 @@ def test_finished_worlds_are_not_overwritten(tmp_path):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_asphalt_has_the_roads_area_and_faces_up(seed):
     road = load_circuit(f"random:{seed}")
-    asphalt = meshes.road_surfaces(road, compose(WorldConfig).scene, 0.01)[0]
+    asphalt = meshes.road_surfaces(road, compose(WorldFileConfig).scene, 0.01)[0]
     width_m = np.mean(road.points.left_width_m + road.points.right_width_m)
     assert area_m2(asphalt.triangles_m) == pytest.approx(road.length_m * width_m, rel=0.002)
 
 
 def test_edge_lines_stop_at_a_crossing():
-    scene, painted = compose(WorldConfig, ["scene.centre_line_m=0"]).scene, {}
+    scene, painted = compose(WorldFileConfig, ["scene.centre_line_m=0"]).scene, {}
     for name in ("circuit2", "circuit3"):
         road = load_circuit(name)
         lines = [

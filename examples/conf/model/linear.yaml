@@ -1,0 +1,2 @@
+_target_: my_parts.Linear
+pool_px: 16

@@ -1,0 +1,67 @@
+import math
+
+import numpy as np
+import pytest
+
+from iliar.config.compose import compose
+from iliar.config.data import AuditConfig
+from iliar.errors import UserError
+from iliar.learning.selection import balance, select
+from iliar.recording.dataset import open_dataset
+from tests.chunks import record, sample
+
+ONE = sample(0)
+
+
+def settings(*overrides):
+    return compose(AuditConfig, overrides).data
+
+
+def with_cte(cte_m):
+    return ONE._replace(measurements=ONE.measurements._replace(cte_m=cte_m))
+
+
+@pytest.mark.parametrize("lengths", [[1500], [100] * 20, [1200, 40, 40, 40], [150]])
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_no_training_frame_is_near_a_validation_frame(tmp_path, lengths, seed):
+    for length in lengths:
+        record(tmp_path, [ONE] * length)
+    dataset = open_dataset([tmp_path])
+    chosen = select(dataset, settings(f"data.split_seed={seed}", "data.validation_share=0.1"))
+    place = (dataset.table.recording * 10**6 + dataset.table.frame).to_numpy()
+    assert np.abs(place[chosen.train, None] - place[chosen.validation]).min() > 20
+    assert 0.07 < len(chosen.validation) / sum(lengths) < 0.13
+    assert len(chosen.train) > 0.6 * sum(lengths)
+    assert min(map(len, dataset.runs(chosen.validation))) >= 15
+    if len(lengths) == 20:
+        assert [*map(len, dataset.runs(chosen.validation))] == [100, 100]
+
+
+def test_cleaning_keeps_deliberate_recoveries_and_unknown_errors_except_in_classic(tmp_path):
+    frames = [with_cte(cte_m) for cte_m in (0, 2.7, -2.8, math.nan)]
+    record(tmp_path, frames, "a")
+    record(tmp_path, frames, "b", recoveries=True)
+    dataset = open_dataset([tmp_path])
+    assert list(select(dataset, settings()).off_line) == [2]
+    assert list(select(dataset, settings("experiment=classic")).off_line) == [2, 6]
+
+
+def test_classic_balancing_drops_four_fifths_of_straights_and_doubles_turns():
+    steering_rad = np.r_[np.full(100, 0.3), np.full(10, -0.31)]
+    rng = np.random.default_rng(0)
+    counts = np.bincount(balance(np.arange(110), steering_rad, settings("data=classic"), rng))
+    assert (counts[:100].sum(), counts[:100].max()) == (20, 1) and (counts[100:] == 2).all()
+
+
+def test_ranges_are_excluded_by_the_names_that_the_audit_gives(tmp_path):
+    for name in ("morning", "evening"):
+        record(tmp_path, [ONE] * 30, name, per_chunk=10)
+    dataset = open_dataset([tmp_path])
+    for name in ("morning:5-14", dataset.name(np.arange(35, 45))):
+        chosen = select(dataset, settings(f"data.exclude=['{name}']"))
+        assert list(chosen.excluded) == list(range(35, 45))
+        assert not set(chosen.excluded) & {*chosen.train, *chosen.validation}
+    assert len(select(dataset, settings("data.exclude=[evening]")).excluded) == 30
+    for wrong in ("ning:1-2", "1-2", "morning:40-50"):
+        with pytest.raises(UserError, match=r"data\.exclude"):
+            select(dataset, settings(f"data.exclude=[{wrong}]"))
