@@ -15,7 +15,7 @@ LUMA = np.array([0.299, 0.587, 0.114])
 TO_YIQ = np.array([LUMA, [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
 FROM_YIQ = np.linalg.inv(TO_YIQ)
 BLUR_SIGMA_PX = (0.3, 0.9)
-CACHED_VALUES_PER_THREAD = 300_000
+CACHED_VALUES_PER_THREAD = 600_000
 
 
 def to_unit_range(images: torch.Tensor) -> torch.Tensor:
@@ -38,10 +38,11 @@ def augment(
     matrices = matrices.to(images.device, non_blocking=True)
 
     pixels = torch.empty(images.shape, device=images.device)
-    for part in _parts(0, mirrored, images):
-        _recolour(views[part].flip(1, 4), matrices[part], pixels[part])
-    for part in _parts(mirrored, count, images):
-        _recolour(views[part], matrices[part], pixels[part])
+    for part in _parts(0, count, images):
+        some = views[part]
+        if (flipped := mirrored - part.start) > 0:
+            some = torch.cat([some[:flipped].flip(1, 4), some[flipped:]])
+        _recolour(some, matrices[part], pixels[part])
     if blurred := rng.binomial(count, settings.blur_share):
         first = int(rng.integers(count - blurred + 1))
         sigma_px = rng.uniform(*BLUR_SIGMA_PX)
