@@ -17,8 +17,6 @@ RATE_HZ = 20
 SMALL_FRAMES, LARGE_FRAMES = 400, 1600
 CAMERA_SIZES_PX = ((128, 128), (480, 640))
 GENERATED = "random:900000001-900000003"
-# Chosen on generated circuits, before any real one was driven.
-SMALLEST_DEMO = ("frames=6000", "episode_frames=250", "trainer.max_epochs=6")
 CLASSIC_TIME_FACTOR = 10
 # As the baselines do: every frame once an epoch, and a fifth of them held out.
 EVERY_FRAME = (
@@ -146,7 +144,8 @@ def from_nothing(bench: Bench) -> Iterator[Row]:
     def departures(out: str) -> Side:
         return Side(_drive(bench, bench.folder / out, f"'{bench.circuits}'")["departures"])
 
-    ours = bench.iliar(*demo, *SMALLEST_DEMO, "out=ours")
+    # The default budget: with half its frames or fewer, the car leaves generated circuits.
+    ours = bench.iliar(*demo, "out=ours")
     yield Row("iliar's model on the real circuits", "departures", departures("ours"), target=0)
     limit_s = CLASSIC_TIME_FACTOR * ours.value
     theirs = bench.iliar(*demo, "experiment=classic", "out=classic", stop=lambda s: s > limit_s)
