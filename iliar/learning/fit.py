@@ -168,3 +168,7 @@ class _Progress(pl.Callback):
 
     def on_train_end(self, *_: Any) -> None:
         self._bar.close()
+
+    def on_exception(self, *_: Any) -> None:
+        if hasattr(self, "_bar"):
+            self._bar.close()  # or the error would start in the middle of its line
