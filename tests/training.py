@@ -53,8 +53,8 @@ def tiny_config(data, overrides=""):
 class Probe(PilotNet):
     """A PilotNet that obeys files in the working folder, which leave the run's key as it is.
 
-    `crash` raises, and `pause` leaves `paused` and waits to be removed, at the batch that the file
-    names. With `rows/` there, each process lists in it the rows that it loads.
+    At the batch that the file names, `crash` raises, and `pause` becomes `paused` and waits to be
+    removed. With `rows/` there, each process lists in it the rows that it loads.
     """
 
     def __init__(self, spec: ModelSpec, *, channels: list[int], hidden: int, dropout: float):
@@ -70,9 +70,10 @@ class Probe(PilotNet):
             self.batches += 1
             if self._is_at("crash"):
                 raise RuntimeError("a planted crash")
-            while self._is_at("pause"):
-                Path("paused").touch()
-                time.sleep(0.05)
+            if self._is_at("pause"):
+                paused = Path("pause").rename("paused")
+                while paused.exists():
+                    time.sleep(0.05)
         return super().forward(views)
 
     def _is_at(self, name):

@@ -32,7 +32,7 @@ SlurmctldHost=node1
 SlurmUser=$(id -un)
 SlurmdUser=$(id -un)
 PluginDir=$plugins
-AuthInfo=socket=$state/munge.socket,cred_expire=5
+AuthInfo=socket=$state/munge.socket,cred_expire=10
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 StateSaveLocation=$state/controller
 SlurmctldPidFile=$state/slurmctld.pid
@@ -51,7 +51,9 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
 NodeName=node[1-2] CPUs=64 RealMemory=128000
-PartitionName=all Nodes=ALL Default=YES State=UP
+# An srun on node2 would be answered at node1's address, so no batch script may start there.
+PartitionName=one Nodes=node1 Default=YES State=UP
+PartitionName=both Nodes=ALL State=UP
 END
 
 mungekey --create --keyfile="$state/munge.key"
@@ -61,7 +63,7 @@ slurmctld-wlm
 for node in node1 node2; do
   unshare --uts sh -c 'hostname "$0" && slurmd-wlm -d "$1"' "$node" "$root/usr/sbin/slurmstepd-wlm"
 done
-if ! timeout 120 srun --quiet --nodes=2 true; then
+if ! timeout 120 srun --quiet --partition=both --nodes=2 true; then
   tail -n 20 "$state"/*.log >&2
   echo "Error: The private SLURM did not start; its logs are above." >&2
   exit 1

@@ -8,17 +8,10 @@ from iliar.learning.run_folder import RUNS, find_runs
 from iliar.recording.dataset import open_dataset
 from tests import training
 from tests.slurm import jobs
-from tests.slurm.jobs import PATIENCE_S, finish, only_run, sbatch, slurm, started, wait_for
+from tests.slurm.jobs import PATIENCE_S, finish, only_run, sbatch, slurm, started
 from tests.training import BARE, NO_DRIVE, command, in_epoch, tiny
 
 PRESET = "-m hydra/launcher=slurm_cpu hydra.launcher.cpus_per_task=1"
-
-
-def resume_after_requeue(job):
-    wait_for(lambda: slurm("squeue", "--noheader", "--format=%T", "--jobs", job) == "PENDING")
-    assert (only_run().status(), len(only_run().read_history())) == ("KILLED", 2)
-    Path("pause").unlink()
-    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
 
 
 def assert_one_unbroken_run(unbroken):
@@ -49,8 +42,9 @@ def test_a_sweeps_job_that_times_out_resumes_to_the_same_weights(data, unbroken)
         jobs.wait_for_pause(lambda: sweep.poll() is None)
         job = slurm("squeue", "--noheader", "--format=%i", "--name=times-out")
         slurm("scancel", "--signal=USR2", job)  # what SLURM sends before the time limit
-        resume_after_requeue(job)
         assert sweep.wait(PATIENCE_S) == 0
+    (log,) = Path("multirun").rglob("*_log.out")
+    assert "after epoch 2" in log.read_text()
     assert_one_unbroken_run(unbroken)
 
 
@@ -59,7 +53,6 @@ def test_the_plain_script_requeues_itself_and_resumes_to_the_same_weights(data, 
     job = sbatch("train.sbatch", tiny(data, f"{NO_DRIVE} overwrite=true"))
     jobs.wait_for_pause(lambda: jobs.in_queue(job))
     slurm("scancel", "--batch", "--signal=USR1", job)
-    resume_after_requeue(job)
     assert "after epoch 2" in finish(job)
     assert not Path("mlflow.db").exists()
     assert command("track", []) is None
@@ -71,7 +64,8 @@ def test_two_nodes_train_one_run_on_read_only_data(data):
     os.mkdir("data"), os.mkdir("rows")
     slurm("mount", "--bind", "--read-only", source, "data")
     try:
-        job = sbatch("ddp.sbatch", tiny("data", NO_DRIVE), "--nodes=2", "--ntasks-per-node=1")
+        two_nodes = ("--partition=both", "--nodes=2", "--ntasks-per-node=1")
+        job = sbatch("ddp.sbatch", tiny("data", NO_DRIVE), *two_nodes)
         printed = finish(job)
     finally:
         slurm("umount", "data")

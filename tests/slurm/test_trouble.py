@@ -45,7 +45,6 @@ def test_sigterm_and_then_sigkill_leave_one_run_with_the_same_weights(data, unbr
         (tracked,) = training.mlflow_runs(Path.cwd())[1].values()
         assert tracked.info.status == "KILLED"
     assert len(only_run().read_history()) == 2
-    Path("pause").unlink()
     assert command("train", arguments) is None
     training.assert_same_training(only_run(), unbroken)
     client, runs = training.mlflow_runs(Path.cwd())
@@ -89,7 +88,7 @@ def test_a_server_that_stops_mid_run_loses_nothing(data, unbroken, monkeypatch):
             wait_for(
                 lambda: [run for run in training.mlflow_runs(uri)[1].values() if run.data.metrics]
             )
-        Path("pause").unlink()
+        Path("paused").unlink()
         warnings = job.communicate(timeout=PATIENCE_S)[1].decode()
     assert job.returncode == 0 and "run `iliar track` later" in warnings
     with mlflow_server(port):
