@@ -103,14 +103,16 @@ class TubeMpc(Controller):
         steering_rad = vehicle.to_steering_rad(math.atan(vehicle.wheelbase_m * curvature_per_m))
 
         target_mps = self._planned(here.progress_m + planned.speed_mps * SPEED_LEAD_S).speed_mps
+        if not self.task.road.closed and here.progress_m > self.task.road.length_m:
+            target_mps = 0.0
         command = hold_speed(self.task, steering_rad, state.speed_mps, target_mps, 1 / SPEED_LEAD_S)
         return Decision(command, self._last.predicted_xy_m, self._last.fallback)
 
     def _planned(self, progress_m: float) -> Point:
         """The model car at this arc length. It drives on, or starts again, as needed."""
         road, points = self.task.road, self._points
-        if not road.closed and progress_m > road.length_m:
-            return Point(progress_m, 0.0, 0.0, 0.0, 0.0)
+        if not road.closed:
+            progress_m = min(progress_m, road.length_m)
         run_in_m = RUN_IN_S * self.task.driving.cruise_mps
         if not points or not points[0][0] <= progress_m <= points[-1][0] + run_in_m:
             self._start(progress_m - run_in_m)

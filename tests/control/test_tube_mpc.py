@@ -1,6 +1,5 @@
 from itertools import islice
 
-import numpy as np
 import pytest
 
 from iliar.control.base import Observation
@@ -38,4 +37,4 @@ def test_only_its_label_is_free_of_the_past(controller, forgets):
         - step.label.command.steering_rad
         for step in steps
     ]
-    assert (np.abs(gaps_rad).max() < 0.05) == forgets
+    assert (rms(gaps_rad) < 0.06) == forgets

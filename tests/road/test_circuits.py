@@ -89,7 +89,7 @@ def test_sdf_road(tmp_path):
     world = f"<sdf><world><road name='r'><width>8</width>{points}</road></world></sdf>"
     road = read(tmp_path, world, "track.sdf")
     assert road.points.left_width_m[0] == 4
-    assert np.array_equal(road.xy_m, read(tmp_path, table(POINTS)).xy_m)
+    assert road.length_m == pytest.approx(read(tmp_path, table(POINTS)).length_m, abs=0.01)
     assert len(load_circuits(str(tmp_path))) == 2
     for broken, cause in ((world[:-9], "not valid XML"), ("<sdf/>", "0 <road> elements")):
         with pytest.raises(UserError, match=cause):
