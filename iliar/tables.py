@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections import Counter
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -38,10 +38,20 @@ def split_rows(path: Path, lines: Iterable[str], delimiter: str) -> list[Row]:
             cells.pop()
         if cells:
             rows.append(Row(number, cells))
-    # A table that a spreadsheet holds away from its first column.
-    margins = Counter(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
-    margin = margins.most_common(1)[0][0] if rows else 0
-    return [Row(row.line, row.cells[margin:]) for row in rows if row.cells[margin:]]
+    return without_empty_columns(rows)
+
+
+def without_empty_columns(rows: list[Row]) -> list[Row]:
+    """Spreadsheets leave them before and within a table. A title does not fill a column."""
+    filled = [[index for index, cell in enumerate(row.cells) if cell] for row in rows]
+    used = {index for indices in filled if len(indices) > 1 for index in indices}
+    kept = (Row(line, [c for i, c in enumerate(cells) if i in used]) for line, cells in rows)
+    return [row for row in kept if any(row.cells)] if used else rows
+
+
+def is_comment(row: Row) -> bool:
+    """A spreadsheet's errors, such as #REF! and #N/A, start the same way."""
+    return row.cells[0].startswith("#") and not re.fullmatch(r"#(\S+[!?]|N/?[AV])", row.cells[0])
 
 
 def to_number(cell: str) -> float | None:

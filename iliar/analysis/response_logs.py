@@ -8,7 +8,14 @@ from iliar.analysis.drive_log import load_drives
 from iliar.analysis.latency import Response
 from iliar.errors import UserError
 from iliar.recording.bags import is_bag, opened_bag, twist_of
-from iliar.tables import Row, read_lines, refuse_mixed_decimal_marks, split_rows, to_number
+from iliar.tables import (
+    Row,
+    is_comment,
+    read_lines,
+    refuse_mixed_decimal_marks,
+    split_rows,
+    to_number,
+)
 
 CSV_LIMIT_MB = 64
 CSV_COLUMNS = ("time_s", "steering_rad", "speed_mps", "yaw_rate_radps")
@@ -29,7 +36,7 @@ def _read_csv(path: Path) -> Response:
     start = next((i for i, line in enumerate(lines) if "steering_rad" in line.lower()), 0)
     delimiter = max(",;\t|", key=lines[start].count)
     rows = [row for row in split_rows(path, lines, delimiter) if row.line > start]
-    rows = [row for row in rows if not row.cells[0].startswith("#") or row.line == start + 1]
+    rows = [row for row in rows if not is_comment(row) or row.line == start + 1]
     names = [cell.lower().strip("# ") for cell in rows[0].cells] if rows else []
     if wrong := [name for name in CSV_COLUMNS if names.count(name) != 1]:
         raise UserError(

@@ -8,7 +8,14 @@ import numpy as np
 from iliar.errors import UserError
 from iliar.road.fit import fit_road
 from iliar.road.path import STANDARD_WIDTH_M, Road
-from iliar.tables import Row, read_lines, refuse_mixed_decimal_marks, split_rows, to_number
+from iliar.tables import (
+    Row,
+    is_comment,
+    read_lines,
+    refuse_mixed_decimal_marks,
+    split_rows,
+    to_number,
+)
 
 LIMIT_MB = 32
 HEADER_ADVICE = "add a header such as 'x_m,y_m,width_m' or 'x_m,y_m,w_tr_right_m,w_tr_left_m'"
@@ -24,7 +31,7 @@ def read_csv_road(path: Path) -> Road:
             f"{path} has no rows of numbers; give one point a line, as 'x,y' in metres."
         )
     header = next((row for row in reversed(rows[:start]) if _names_position(path, row)), None)
-    body = [row for row in rows[start:] if not row.cells[0].startswith("#")]
+    body = [row for row in rows[start:] if not is_comment(row)]
     refuse_mixed_decimal_marks(path, body)
     roles = _column_roles(path, header, body)
     columns = {
@@ -52,7 +59,7 @@ def _count_points(path: Path, lines: list[str], delimiter: str) -> int:
 
 def _is_point(row: Row) -> bool:
     numbers = sum(to_number(cell) is not None for cell in row.cells)
-    return numbers >= max(2, len(row.cells) / 2) and not row.cells[0].startswith("#")
+    return numbers >= max(2, len(row.cells) / 2) and not is_comment(row)
 
 
 def _words(cell: str) -> set[str]:

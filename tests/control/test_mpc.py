@@ -46,7 +46,9 @@ def test_the_first_command_is_that_of_a_converged_solve(push_mps2):
     mpc.solver.solve = noting_solve
     sim = config.build_sim(config.build_world(road, 0))
     sim.place(sim.world.on_centre_line(100.0, 8.0))
-    noise = SteeringNoise(Noise(lateral_mps2=push_mps2, correlation_s=1, spread=1), config.vehicle, 0.05, 0)
+    noise = SteeringNoise(
+        Noise(lateral_mps2=push_mps2, correlation_s=1, spread=1), config.vehicle, 0.05, 0
+    )
     steps = list(itertools.islice(drive(sim, mpc, disturb=noise), 750))
     assert max(abs(step.label.command.steering_rad) for step in steps) > 3
 

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import statistics
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -23,6 +24,7 @@ LIMIT_MB = 512
 MPS_PER_MPH = 0.44704
 CAMERAS = ("center", "left", "right")
 VALUES = ("steering", "throttle", "brake", "speed")
+UNKNOWN = ("", "nan", "n/a")
 # Folder names may hold anything, delimiters too, so a line is cut where its image names end.
 IMAGE_END = re.compile(r'(?i)(?<=\.jpg|\.png|jpeg)"?\s*(?:[,;\t|]|$)')
 STAMP = re.compile(r"(\d{4})_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d{3})")
@@ -51,7 +53,9 @@ def read_udacity(path: Path, conversion: Conversion, vehicle: Vehicle) -> Source
             "steering, throttle, brake and speed on each line."
         )
     rows = _split_values(path, lines)
-    columns = _columns(path, texts[: lines[0].number - 1], rows[0])
+    width = statistics.mode(len(row.cells) for row in rows)
+    usual = next(row for row in rows if len(row.cells) == width)
+    columns = _columns(path, texts[: lines[0].number - 1], usual)
     scales = {
         "steering": base.lock_scale_rad(conversion, vehicle),
         "throttle": 1.0,
@@ -62,11 +66,18 @@ def read_udacity(path: Path, conversion: Conversion, vehicle: Vehicle) -> Source
     def frames() -> Iterator[Converted | Skipped]:
         for line, row in zip(lines, rows, strict=True):
             where = f"{path}, line {line.number}"
-            if len(row.cells) > len(rows[0].cells):
+            if len(row.cells) > width:
                 raise _ambiguous(path, row)
-            values = [to_number(row.cells[i]) if i < len(row.cells) else None for i in columns]
-            if len(line.images) < 3 or len(row.cells) < len(rows[0].cells) or values[0] is None:
+            if len(line.images) < 3 or len(row.cells) < width:
                 yield Skipped("incomplete line", where)
+                continue
+            cells = [row.cells[index].strip().lower() for index in columns]
+            values = [to_number(cell) for cell in cells]
+            if values[0] is None or any(
+                value is None and cell not in UNKNOWN
+                for value, cell in zip(values, cells, strict=True)
+            ):
+                yield Skipped("a value is not a number", where)
                 continue
             base.check_lock_share(values[0], where)
             ours = (

@@ -66,9 +66,16 @@ def test_udacity_logs_in_every_form(tmp_path, form):
 
 
 def test_an_ambiguous_log_is_refused_and_leaves_nothing(tmp_path):
-    with pytest.raises(UserError, match="line 1 has 5 values"):
+    with pytest.raises(UserError, match=r"line \d has \d values after its images"):
         converted(udacity(tmp_path, decimal=","))
     assert not (tmp_path / "out").exists()
+
+
+def test_a_garbled_value_costs_its_line_and_an_unknown_one_does_not(tmp_path):
+    log = udacity(tmp_path) / "driving_log.csv"
+    log.write_text(log.read_text().replace("12.18", "#REF!").replace("1.4E-06", "NaN"))
+    table = converted(log, "data.max_damaged_share=0.5").table
+    assert list(table.speed_mps) == pytest.approx([math.nan, 1.341], rel=0.01, nan_ok=True)
 
 
 def test_missing_images_count_against_the_limit_and_spare_an_earlier_result(tmp_path):
