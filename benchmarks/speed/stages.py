@@ -131,7 +131,9 @@ def inference(bench: Bench) -> Iterator[Row]:
 def start(bench: Bench) -> Iterator[Row]:
     """--help and a config error, for every verb."""
     for case, word, status in (("--help", "--help", 0), ("a config error", "overwrite=maybe", 1)):
-        slowest, verb = max((bench.iliar(verb, word, status=status), verb) for verb in VERBS)
+        slowest, verb = max(
+            (min(bench.iliar(verb, word, status=status) for _ in range(2)), verb) for verb in VERBS
+        )
         yield Row(f"{case}, slowest of {len(VERBS)} ({verb})", "s", slowest, target=1)
 
 
