@@ -134,7 +134,8 @@ def _fit(response: Response, vehicle: Vehicle) -> _Fit | None:
     def at_each_delay(weights: np.ndarray, signal: np.ndarray) -> np.ndarray:
         """Σ weight × the signal that much earlier."""
         on_ticks = np.bincount(ticks, weights)[len(DELAYS_S) - 1 :]
-        return correlate(signal, on_ticks, "valid")[::-1]
+        # The direct way wakes BLAS threads for each delay, which takes minutes on a busy machine.
+        return correlate(signal, on_ticks, "valid", method="fft")[::-1]
 
     misfit = np.empty((len(LAGS_S), len(DELAYS_S)))
     for row, lag_s in enumerate(LAGS_S):
