@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from pydantic import ValidationError
 from torch import nn
 
 from iliar.camera import jpeg
@@ -64,10 +65,16 @@ def load_checkpoint(path: Path) -> Checkpoint:
     if description["format_version"] > FORMAT_VERSION:
         raise UserError(f"{path} was written by a later iliar; upgrade to read it.")
 
-    spec = ModelSpec.model_validate(description["spec"])
-    network = Network(_model(path, description["model"]).build(spec), spec)
     weights = {key.removeprefix("network."): value for key, value in stored["state_dict"].items()}
-    network.load_state_dict(weights)
+    try:
+        spec = ModelSpec.model_validate(description["spec"])
+        network = Network(_model(path, description["model"]).build(spec), spec)
+        network.load_state_dict(weights)
+    except (ValidationError, RuntimeError) as error:
+        raise UserError(
+            f"{path} does not fit its model's class as it is now; "
+            "use the code that trained it, or train again."
+        ) from error
     samples = [
         (Frames(*(frame.numpy().tobytes() for frame in frames)), speed_mps)
         for frames, speed_mps in description["samples"]
