@@ -20,6 +20,7 @@ GENERATED = "random:900000001-900000003"
 CLASSIC_TIME_FACTOR = 10
 # As the baselines do: every frame once an epoch, and a fifth of them held out.
 EVERY_FRAME = (
+    "data.drop_repeats=false",
     "data.drop_straight_share=0",
     "data.validation_share=0.2",
     "data.validation_gap_frames=0",

@@ -1,5 +1,6 @@
 """The LightningDataModule: from an indexed dataset to batches of uint8 images."""
 
+import logging
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -20,6 +21,8 @@ from iliar.learning.spec import ModelSpec
 from iliar.recording.dataset import Dataset
 
 MAX_DECODING_THREADS = 8
+
+log = logging.getLogger(__name__)
 
 
 class Batch(NamedTuple):
@@ -64,6 +67,12 @@ class DrivingData(pl.LightningDataModule):
         super().__init__()
         self.dataset, self.settings, self.spec, self._seed = dataset, settings, spec, seed
         self.selection = select(dataset, settings)
+        if repeated := len(self.selection.repeated):
+            log.warning(
+                "%d frames are exact copies of others and are left out; "
+                "to collect new ones, give another seed=.",
+                repeated,
+            )
         self.steering_rad = dataset.table.steering_rad.to_numpy()
         taught_rad = self.steering_rad.copy()
         taught_rad[self.selection.train] = _smoothed_rad(

@@ -18,6 +18,7 @@ class Selection:
     """Rows of the dataset's table. `train` is not yet balanced; `validation` never is."""
 
     excluded: np.ndarray
+    repeated: np.ndarray
     off_line: np.ndarray
     train: np.ndarray
     validation: np.ndarray
@@ -26,18 +27,21 @@ class Selection:
 def select(dataset: Dataset, settings: DataSettings) -> Selection:
     table = dataset.table
     excluded = named_rows(dataset, settings.exclude, "data.exclude")
+    repeated = np.zeros(len(table), bool)
+    if settings.drop_repeats:
+        repeated[~excluded] = table[["crc32", "steering_rad"]][~excluded].duplicated()
     # A NaN compares as false, so frames without a CTE stay.
-    off_line = (table.cte_m.abs() > settings.max_cte_m).to_numpy() & ~excluded
+    off_line = (table.cte_m.abs() > settings.max_cte_m).to_numpy() & ~excluded & ~repeated
     if settings.keep_recoveries:
         off_line &= ~table.deliberate_recoveries.to_numpy()
-    usable = ~excluded & ~off_line
+    usable = ~excluded & ~repeated & ~off_line
     if settings.validation_recordings:
         named = settings.validation_recordings
         held_out = named_rows(dataset, named, "data.validation_recordings") & usable
     else:
         held_out = _hold_out(dataset, usable, settings)
     train = usable & ~_near(dataset, held_out, settings.validation_gap_frames)
-    return Selection(*map(np.flatnonzero, (excluded, off_line, train, held_out)))
+    return Selection(*map(np.flatnonzero, (excluded, repeated, off_line, train, held_out)))
 
 
 def balance(

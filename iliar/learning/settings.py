@@ -22,6 +22,7 @@ class DataSettings(Settings):
     root: UserPath | list[UserPath]
     exclude: list[str]
     max_damaged_share: Fraction
+    drop_repeats: bool
     max_cte_m: Positive
     keep_recoveries: bool
     validation_share: Annotated[float, Field(gt=0, le=0.5)]

@@ -37,8 +37,9 @@ class DamagedFrames(NamedTuple):
 class Dataset:
     """`table` has a row for each sound frame, in recorded order.
 
-    Its columns: the six measurements, `time_s`, `cameras`, `deliberate_recoveries`, `chunk` (into
-    `chunks`) with `position` and `offset`, and `recording` (into `recordings`) with `frame`.
+    Its columns: the six measurements, `time_s`, `cameras`, `crc32`, `deliberate_recoveries`,
+    `chunk` (into `chunks`) with `position` and `offset`, and `recording` (into `recordings`)
+    with `frame`.
     """
 
     table: pd.DataFrame

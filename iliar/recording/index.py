@@ -21,10 +21,10 @@ from iliar.recording.sidecar import read_sidecar, sidecar_path
 from iliar.vehicle.messages import Measurements
 
 INDEX_NAME = "dataset_index.csv"
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 SCHEMA = pa.schema(
     [("file", pa.string())]
-    + [(name, pa.int64()) for name in ("position", "offset", "cameras")]
+    + [(name, pa.int64()) for name in ("position", "offset", "cameras", "crc32")]
     + [(name, pa.float64()) for name in ("time_s", *Measurements._fields)]
 )
 
@@ -158,7 +158,7 @@ def _scan(root: Path, name: str, stamp: list[int]) -> tuple[ChunkSummary, pa.Tab
     values = np.array([entry.measurements for entry in contents.entries]).reshape(-1, 6)
     values[~np.isfinite(values)] = np.nan
     time_s = np.array(sidecar.time_s, float)[position] if sidecar else np.full(len(whole), np.nan)
-    columns = [pa.repeat(name, len(whole)), position, offset, cameras, time_s, *values.T]
+    columns = [pa.repeat(name, len(whole)), position, offset, cameras, checksums, time_s, *values.T]
     summary = ChunkSummary(
         stamp=stamp,
         frame_count=contents.frame_count,

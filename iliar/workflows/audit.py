@@ -41,6 +41,7 @@ def audit(config: AuditConfig) -> list[Finding]:
         dataset,
         survey,
         np.setdiff1d(np.arange(len(survey)), selection.excluded),
+        selection.repeated,
         selection.off_line,
         selection.train,
         balanced,

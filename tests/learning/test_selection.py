@@ -14,7 +14,7 @@ ONE = sample(0)
 
 
 def settings(*overrides):
-    return compose(AuditConfig, overrides).data
+    return compose(AuditConfig, ["data.drop_repeats=false", *overrides]).data
 
 
 def with_cte(cte_m):
@@ -44,6 +44,15 @@ def test_cleaning_keeps_deliberate_recoveries_and_unknown_errors_except_in_class
     dataset = open_dataset([tmp_path])
     assert list(select(dataset, settings()).off_line) == [2]
     assert list(select(dataset, settings("experiment=classic")).off_line) == [2, 6]
+
+
+def test_data_recorded_twice_does_not_leak_into_validation(tmp_path):
+    for first in [*range(0, 100, 10)] * 2:
+        record(tmp_path, map(sample, range(first, first + 10)))
+    dataset = open_dataset([tmp_path])
+    chosen = select(dataset, compose(AuditConfig).data)
+    train, validation = ({*map(dataset.frames, rows)} for rows in (chosen.train, chosen.validation))
+    assert (len(chosen.repeated), len(train | validation)) == (100, 100) and not train & validation
 
 
 def test_classic_balancing_drops_four_fifths_of_straights_and_doubles_turns():

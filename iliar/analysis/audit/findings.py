@@ -37,6 +37,7 @@ class Evidence:
     dataset: Dataset
     survey: np.ndarray
     kept: np.ndarray  # not excluded by the user
+    repeated: np.ndarray
     off_line: np.ndarray
     train: np.ndarray
     balanced: np.ndarray
@@ -121,6 +122,14 @@ def _amount(evidence: Evidence) -> Iterator[Finding]:
             "Little data",
             f"{len(evidence.train)} frames are left to train on, which a network learns by heart.",
             f"Record at least {FEW_FRAMES}: five minutes of driving, on more than one road.",
+        )
+    if len(evidence.repeated):
+        first = evidence.dataset.name(evidence.dataset.runs(evidence.repeated)[0])
+        yield Finding(
+            "warn",
+            "Repeated frames",
+            f"Training leaves out {len(evidence.repeated)} exact copies; the first is {first}.",
+            "Remove what was converted or copied twice. To collect new frames, give another `seed=`.",
         )
     if len(evidence.off_line):
         marked = np.isin(np.arange(len(evidence.survey)), evidence.off_line)

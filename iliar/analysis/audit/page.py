@@ -66,6 +66,7 @@ def _summary(evidence: Evidence) -> list[list[object]]:
         ["frames", dataset.frame_count],
         ["damaged", dataset.lost_count],
         ["excluded by range", len(dataset.table) - len(evidence.kept)],
+        ["dropped as exact copies", len(evidence.repeated)],
         ["dropped as too far off line", len(evidence.off_line)],
         ["held out for validation", len(evidence.validation)],
         ["left to train on", len(evidence.train)],

@@ -1,6 +1,7 @@
 root: data # a folder of chunks, or a list of folders
 exclude: [] # FOLDER or FOLDER:FIRST-LAST, as `iliar audit` names them
 max_damaged_share: 0.05
+drop_repeats: true # of a frame, which could land on both sides of the validation split
 max_cte_m: 2.75 # frames farther off line are dropped...
 keep_recoveries: true # ...unless the car was pushed there on purpose
 validation_share: 0.1
