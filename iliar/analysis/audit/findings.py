@@ -129,7 +129,7 @@ def _amount(evidence: Evidence) -> Iterator[Finding]:
             "warn",
             "Repeated frames",
             f"Training leaves out {len(evidence.repeated)} exact copies; the first is {first}.",
-            "Remove what was converted or copied twice. To collect new frames, give another `seed=`.",
+            "Remove what was converted or copied twice. To collect more, give another `seed=`.",
         )
     if len(evidence.off_line):
         marked = np.isin(np.arange(len(evidence.survey)), evidence.off_line)
