@@ -11,7 +11,7 @@ import hydra
 import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import MISSING, DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 from pydantic import ValidationError
 
@@ -51,13 +51,14 @@ def validate(
     plain: Any = values
     if isinstance(values, DictConfig):
         plain = OmegaConf.to_container(values, resolve=True)
+    plain = {key: value for key, value in plain.items() if value != MISSING}
     try:
         return schema.model_validate(plain, context=context)
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(part for part in map(str, problem["loc"]) if re.fullmatch(r"\w+", part))
         value = problem["input"]
-        if problem["type"] == "missing" or value == "???":
+        if problem["type"] == "missing" or value == MISSING:
             raise UserError(f"{key} is not set; add {key}=... to the command.") from error
         if problem["type"] == "extra_forbidden":
             raise UserError(f"There is no key {key}; --help lists the keys.") from error

@@ -4,7 +4,8 @@ import logging
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def _write(config: ConvertConfig, path: Path, source: Source, folder: Path) -> i
     skipped: Counter[tuple[str, bool]] = Counter()
     first_seen: dict[str, str] = {}
 
-    def sound_frames() -> Iterator[Converted]:
+    def sound_frames() -> Generator[Converted, None, None]:
         with progress_bar(f"Converting {source.kind}", source.frame_count, "frame") as bar:
             for item in source.frames:
                 bar.update()
@@ -58,12 +59,13 @@ def _write(config: ConvertConfig, path: Path, source: Source, folder: Path) -> i
                     yield item
 
     count = 0
-    for _, session in groupby(sound_frames(), key=lambda item: item.session):
-        name = RECORDINGS.replace("*", f"{len(list(folder.iterdir())):04d}")
-        with Recorder(folder, name, config.recorder, origin) as recorder:
-            for item in session:
-                recorder.add(item.sample, item.time_s)
-        count += recorder.frame_count
+    with closing(sound_frames()) as frames:
+        for _, session in groupby(frames, key=lambda item: item.session):
+            name = RECORDINGS.replace("*", f"{len(list(folder.iterdir())):04d}")
+            with Recorder(folder, name, config.recorder, origin) as recorder:
+                for item in session:
+                    recorder.add(item.sample, item.time_s)
+            count += recorder.frame_count
 
     told = "; ".join(
         f"{number} for '{reason}', first at {first_seen[reason]}"
