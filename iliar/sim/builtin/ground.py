@@ -9,13 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy.ndimage import maximum_filter1d
+from scipy.spatial import KDTree
 
-from iliar.road.path import Road
+from iliar.road.path import Road, RoadPoints
 from iliar.sim import scenery
 
 TILE_BITS = 5
 TILE = 1 << TILE_BITS
-EDGE, LATERAL, ALONG, SHADOW = range(4)
+# Where two stretches meet, the later has its own channel, or their corners would be rounded off.
+EDGE, LATER_EDGE, LATERAL, ALONG, SHADOW = range(5)
 REACH_CELLS = 9  # beyond the road's edge
 SHADOW_REACH_CELLS = 5
 
@@ -25,7 +28,7 @@ class Ground(NamedTuple):
     origin_y_m: float
     cell_m: float
     tile_at: np.ndarray  # (rows, columns): an index into `tiles`, or -1 far from the road
-    tiles: np.ndarray  # (N, TILE + 1, TILE + 1, 4); EDGE and SHADOW are negative inside
+    tiles: np.ndarray  # (N, TILE + 1, TILE + 1, 5); edges and SHADOW are negative inside
 
 
 def map_ground(road: Road, shapes: np.ndarray, sun_rad: float) -> Ground:
@@ -35,14 +38,16 @@ def map_ground(road: Road, shapes: np.ndarray, sun_rad: float) -> Ground:
     cell_m = max(cell_m, road.spacing_m)
     reach_m = np.maximum(at.left_width_m, at.right_width_m) + REACH_CELLS * cell_m
     origin_m = road.xy_m.min(axis=0) - reach_m.max() - 2 * cell_m
-    # In cells from here on: x, y, how far to paint, then the widths and arc length in metres.
+    # In cells from here on: x, y, how far to paint, then widths and arc length in metres.
     line = np.c_[(at.offset(0) - origin_m) / cell_m, reach_m / cell_m + 1]
-    line = np.c_[line, at.left_width_m, at.right_width_m, stations_m]
+    line = np.c_[
+        line, at.left_width_m, at.right_width_m, stations_m, *_channels(road, at, stations_m)
+    ]
     columns, rows = ((line[:, :2].max(axis=0) + line[:, 2].max()) // TILE + 2).astype(int)
 
     tile_at = np.full((rows, columns), -1, np.int32)
-    tiles = np.zeros((_number_tiles(line, tile_at), TILE + 1, TILE + 1, 4), np.float32)
-    tiles[..., EDGE] = REACH_CELLS * cell_m
+    tiles = np.zeros((_number_tiles(line, tile_at), TILE + 1, TILE + 1, 5), np.float32)
+    tiles[..., EDGE] = tiles[..., LATER_EDGE] = REACH_CELLS * cell_m
     tiles[..., SHADOW] = SHADOW_REACH_CELLS * cell_m
     _paint_road(line, cell_m, tile_at, tiles, np.full(tiles.shape[:3], np.inf, np.float32))
 
@@ -51,6 +56,18 @@ def map_ground(road: Road, shapes: np.ndarray, sun_rad: float) -> Ground:
     discs = np.c_[crowns[:, :2] + sunward - origin_m, 1.3 * crowns[:, scenery.HALF_WIDTH]] / cell_m
     _paint_shadows(discs, cell_m, tile_at, tiles)
     return Ground(float(origin_m[0]), float(origin_m[1]), cell_m, tile_at, tiles)
+
+
+def _channels(road: Road, at: RoadPoints, stations_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which points paint EDGE, and which LATER_EDGE. They overlap, so that no seam shows."""
+    touching_m = 1.2 * float((at.left_width_m + at.right_width_m).max())
+    first, second = KDTree(at.offset(0)).query_pairs(touching_m, output_type="ndarray").T
+    apart_m = stations_m[second] - stations_m[first]
+    if road.closed:
+        apart_m = np.minimum(apart_m, road.length_m - apart_m)
+    later = np.zeros(len(stations_m), bool)
+    later[second[apart_m > 2 * touching_m]] = True
+    return ~later, maximum_filter1d(later, 9, mode="wrap")
 
 
 @njit(cache=True, inline="always")
@@ -83,7 +100,7 @@ def _paint_road(
     line: np.ndarray, cell_m: float, tile_at: np.ndarray, tiles: np.ndarray, nearest_m: np.ndarray
 ) -> None:
     for index in range(len(line) - 1):
-        x, y, reach, left_m, right_m, along_m = line[index]
+        x, y, reach, left_m, right_m, along_m, in_edge, in_later_edge = line[index]
         dx, dy = line[index + 1, 0] - x, line[index + 1, 1] - y
         length = math.hypot(dx, dy)
         cos, sin = dx / length, dy / length
@@ -98,7 +115,12 @@ def _paint_road(
                         distance_m = math.sqrt(beyond * beyond + left * left) * cell_m
                         edge_m = distance_m - (left_m if left > 0 else right_m)
                         # Where stretches overlap, the asphalt is their union.
-                        tiles[tile, j, i, EDGE] = min(tiles[tile, j, i, EDGE], edge_m)
+                        if in_edge:
+                            tiles[tile, j, i, EDGE] = min(tiles[tile, j, i, EDGE], edge_m)
+                        if in_later_edge:
+                            tiles[tile, j, i, LATER_EDGE] = min(
+                                tiles[tile, j, i, LATER_EDGE], edge_m
+                            )
                         if distance_m < nearest_m[tile, j, i]:
                             nearest_m[tile, j, i] = distance_m
                             tiles[tile, j, i, LATERAL] = math.copysign(distance_m, left)

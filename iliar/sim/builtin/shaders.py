@@ -9,7 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from iliar.sim.builtin.ground import ALONG, EDGE, LATERAL, SHADOW, TILE, TILE_BITS, Ground
+from iliar.sim.builtin.ground import (
+    ALONG,
+    EDGE,
+    LATER_EDGE,
+    LATERAL,
+    SHADOW,
+    TILE,
+    TILE_BITS,
+    Ground,
+)
 from iliar.sim.builtin.textures import GRAIN_LEVELS, GRAIN_TEXELS, TEXEL_M
 from iliar.sim.scenery import HALF_HEIGHT, HALF_WIDTH, RED, ROUND, X, Y, Z
 
@@ -173,6 +182,10 @@ def draw_ground(
                 sunlit_m = _read(tiles, node, SHADOW)[0]
                 light -= paint.shadow * _unit(0.5 - sunlit_m * shadow_sharpness)
                 edge_m, east, north = _read(tiles, node, EDGE)
+                if tiles[tile, node[1], node[2], LATER_EDGE] < edge_m + 2 * cell_m:
+                    later = _read(tiles, node, LATER_EDGE)
+                    if later[0] < edge_m:
+                        edge_m, east, north = later
                 plain_m = edge_m - paint.shoulder_m
                 if plain_m < blur_limit_m:
                     # A pixel's patch is long in the direction of its own ray.

@@ -4,10 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from iliar.road.circuits import load_circuit
 from iliar.sim.builtin.renderer import Renderer
 from iliar.sim.scene import vary
 from iliar.vehicle.messages import State
-from tests.driving import configured, figure_of_eight, straight
+from tests.driving import configured, straight
 
 PLAIN = (
     "scene.grain=0 scene.shadow=0 scene.edge_line_m=0 scene.centre_line_m=0 scene.shoulder_m=0 "
@@ -20,22 +21,36 @@ def renderer(overrides="", road=None, seed=0):
     return Renderer(configured(overrides).build_world(road or straight(900.0), seed))
 
 
-@pytest.mark.parametrize("size", ["", "camera.width_px=200 camera.height_px=150"])
-def test_each_camera_shows_the_road_where_a_pinhole_would(size):
-    rig, state = configured(size).camera, State(100.0, 1.5, 0.2)
-    images = renderer(f"{PLAIN} {size}").render(state)
+def wrong_share(rig, state, images, is_verge):
+    """Of the pixels within 40 m, against an ideal pinhole camera."""
     pitch = math.radians(rig.pitch_down_deg)
     rows, columns = np.mgrid[: rig.height_px, : rig.width_px]
     down = (rows - (rig.height_px - 1) / 2) / rig.focal_px
     left = ((rig.width_px - 1) / 2 - columns) / rig.focal_px
     depth_m = rig.height_m / (math.sin(pitch) + down * math.cos(pitch))
-    ahead_m = depth_m * (math.cos(pitch) - down * math.sin(pitch))
+    local_m = depth_m * (math.cos(pitch) - down * math.sin(pitch) + 1j * left)
+    turns = np.exp(1j * (state.heading_rad + np.array(rig.yaws_rad)))[:, None, None]
+    verge = is_verge(complex(*state.ahead(rig.forward_m)) + local_m * turns)
     near = (depth_m > 0) & (depth_m < 40)
-    for image, camera_rad in zip(images, rig.yaws_rad, strict=True):
-        yaw = state.heading_rad + camera_rad
-        y_m = state.ahead(rig.forward_m)[1] + ahead_m * np.sin(yaw) + depth_m * left * np.cos(yaw)
-        assert (np.abs(y_m[near]) > 5).any()
-        assert ((image[..., 0] > 127) != (np.abs(y_m) > 5))[near].mean() < 0.001
+    assert verge[:, near].any(axis=1).all()
+    return ((images[..., 0] > 127) != verge)[:, near].mean()
+
+
+@pytest.mark.parametrize("size", ["", "camera.width_px=200 camera.height_px=150"])
+def test_each_camera_shows_the_road_where_a_pinhole_would(size):
+    rig, state = configured(size).camera, State(100.0, 1.5, 0.2)
+    images = renderer(f"{PLAIN} {size}").render(state)
+    assert wrong_share(rig, state, images, lambda place: np.abs(place.imag) > 5) < 0.0005
+
+
+def test_a_crossing_has_sharp_corners():
+    state = State(-99.0, 3.0, 0.6)  # circuit3 crosses itself at (-90, 0)
+    images = renderer(PLAIN, load_circuit("circuit3")).render(state)
+
+    def is_verge(place):
+        return (np.abs(place.imag) > 5) & (np.abs(place.real + 90) > 5)
+
+    assert wrong_share(configured().camera, state, images, is_verge) < 0.0005
 
 
 def test_the_distance_does_not_shimmer():
@@ -43,13 +58,6 @@ def test_the_distance_does_not_shimmer():
     far = np.array([view.render(State(100 + 0.5 * i))[1, 50:55] for i in range(30)], float)
     assert far.std() > 10
     assert np.abs(np.diff(far, axis=0)).max() < 10
-
-
-def test_a_crossing_is_all_asphalt():
-    road = figure_of_eight()
-    world = configured(PLAIN).build_world(road, 0)
-    image = Renderer(world).render(world.on_centre_line(road.length_m / 2 - 8))[1]
-    assert image[70:].max() < 5
 
 
 def test_the_seed_decides_the_picture():
