@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import torch
 
 from tests.training import record
 
@@ -19,7 +20,9 @@ def own_store():
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         patch.delenv("SLURM_JOB_ID", raising=False)
         patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+        # Here and in other processes alike, or sums would round differently and runs not compare.
         patch.setenv("OMP_NUM_THREADS", "1")
+        torch.set_num_threads(1)
         yield
 
 
