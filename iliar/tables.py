@@ -63,6 +63,26 @@ def to_number(cell: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def number_at(path: Path, row: Row, column: int, unknown: tuple[str, ...] = ()) -> float:
+    """The number in a row's column, or NaN if the cell is one of the lower-case `unknown`."""
+    cell = row.cells[column] if column < len(row.cells) else ""
+    number = to_number(cell)
+    if number is None and cell.lower() not in unknown:
+        raise UserError(
+            f"{path}, line {row.line}, column {column + 1}: {cell[:40]!r} is not a number; "
+            "correct the line or remove it."
+        )
+    return math.nan if number is None else number
+
+
+def refuse_long_rows(path: Path, rows: list[Row], column_count: int) -> None:
+    if long := next((row for row in rows if len(row.cells) > column_count), None):
+        raise UserError(
+            f"{path}, line {long.line} has {len(long.cells)} values, not {column_count}; "
+            "with decimal commas, separate the columns by semicolons."
+        )
+
+
 def refuse_mixed_decimal_marks(path: Path, rows: list[Row]) -> None:
     """Next to 12.5, a cell such as 1,234 could be one and a bit, or over a thousand."""
     numbers = [

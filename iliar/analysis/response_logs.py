@@ -9,16 +9,17 @@ from iliar.analysis.latency import Response
 from iliar.errors import UserError
 from iliar.recording.bags import is_bag, opened_bag, twist_of
 from iliar.tables import (
-    Row,
     is_comment,
+    number_at,
     read_lines,
+    refuse_long_rows,
     refuse_mixed_decimal_marks,
     split_rows,
-    to_number,
 )
 
 CSV_LIMIT_MB = 64
 CSV_COLUMNS = ("time_s", "steering_rad", "speed_mps", "yaw_rate_radps")
+UNKNOWN = ("", "nan")
 MAX_MEDIAN_STEP_S = 0.5
 
 
@@ -45,26 +46,13 @@ def _read_csv(path: Path) -> Response:
         )
     body = rows[1:]
     refuse_mixed_decimal_marks(path, body)
-    if long := next((row for row in body if len(row.cells) > len(names)), None):
-        raise UserError(
-            f"{path}, line {long.line} has {len(long.cells)} values, not {len(names)}; "
-            "with decimal commas, separate the columns by semicolons."
-        )
+    refuse_long_rows(path, body, len(names))
     columns = [names.index(name) for name in CSV_COLUMNS]
-    table = np.array([[_number(path, row, column) for column in columns] for row in body])
+    table = np.array(
+        [[number_at(path, row, column, UNKNOWN) for column in columns] for row in body]
+    )
     table = table.reshape(-1, len(columns))
     return _response(path, table[:, :2], table[:, [0, 2, 3]])
-
-
-def _number(path: Path, row: Row, column: int) -> float:
-    cell = row.cells[column] if column < len(row.cells) else ""
-    number = to_number(cell)
-    if number is None and cell.lower() not in ("", "nan"):
-        raise UserError(
-            f"{path}, line {row.line}, column {column + 1}: {cell[:40]!r} is not a number; "
-            "correct the line or remove it."
-        )
-    return np.nan if number is None else number
 
 
 def _read_bag(path: Path, steering_topic: str, motion_topic: str) -> Response:

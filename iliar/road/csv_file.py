@@ -11,7 +11,9 @@ from iliar.road.path import STANDARD_WIDTH_M, Road
 from iliar.tables import (
     Row,
     is_comment,
+    number_at,
     read_lines,
+    refuse_long_rows,
     refuse_mixed_decimal_marks,
     split_rows,
     to_number,
@@ -35,7 +37,7 @@ def read_csv_road(path: Path) -> Road:
     refuse_mixed_decimal_marks(path, body)
     roles = _column_roles(path, header, body)
     columns = {
-        role: np.array([_number(path, row, index) for row in body])
+        role: np.array([number_at(path, row, index) for row in body])
         for index, role in enumerate(roles)
         if role
     }
@@ -93,21 +95,5 @@ def _column_roles(path: Path, header: Row | None, body: list[Row]) -> list[str]:
     named = [role for role in roles if role]
     if len(set(named)) < len(named) or ("left" in named) != ("right" in named):
         raise UserError(f"{path} names a column twice, or one side's width only; {HEADER_ADVICE}.")
-    for row in body:
-        if len(row.cells) > len(roles):
-            raise UserError(
-                f"{path}, line {row.line} has {len(row.cells)} values, not {len(roles)}; "
-                "with decimal commas, separate the columns by semicolons."
-            )
+    refuse_long_rows(path, body, len(roles))
     return roles
-
-
-def _number(path: Path, row: Row, column: int) -> float:
-    cell = row.cells[column] if column < len(row.cells) else ""
-    number = to_number(cell)
-    if number is None:
-        raise UserError(
-            f"{path}, line {row.line}, column {column + 1}: {cell[:40]!r} is not a number; "
-            "correct the line or remove it."
-        )
-    return number

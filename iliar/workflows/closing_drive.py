@@ -50,9 +50,7 @@ class ClosingDrive:
 
         if (run.drive / "metrics.json").exists() and run.metrics.exists():
             run.drive.replace(files.new_folder(run.path, "earlier_drive"))
-        controller = self.config.controller
-        arguments = controller.arguments | {"model_path": run.model}
-        with_model = controller.model_copy(update={"arguments": arguments})
+        with_model = self.config.controller.changed(model_path=run.model)
         config = self.config.model_copy(update={"controller": with_model})
         metrics = evaluate.drive_and_report(
             config, evaluate.load_checked_circuits(config), run.drive

@@ -61,7 +61,7 @@ class Lesson:
             "train_frames": len(before_rad),
             "balanced_frames": len(after_rad),
             "validation_frames": len(validation_rad),
-            "damaged_frames": sum(item.frame_count for item in data.dataset.damage),
+            "damaged_frames": data.dataset.lost_count,
             "onnx_max_difference_rad": difference_rad,
         }
 
