@@ -15,6 +15,7 @@ LUMA = np.array([0.299, 0.587, 0.114])
 TO_YIQ = np.array([LUMA, [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
 FROM_YIQ = np.linalg.inv(TO_YIQ)
 BLUR_SIGMA_PX = (0.3, 0.9)
+ROWS_IN_MEAN = 16
 CACHED_VALUES_PER_THREAD = 600_000
 
 
@@ -73,17 +74,21 @@ def _parts(first: int, end: int, images: torch.Tensor) -> list[slice]:
 
 
 def _recolour(views: torch.Tensor, matrices: torch.Tensor, out: torch.Tensor) -> None:
-    pixels = views.float().flatten(0, 1).flatten(2)
-    from_pixel, from_mean = matrices.flatten(0, 1).unbind(1)
-    with torch.autocast(views.device.type, enabled=False):
-        offset = torch.bmm(from_mean, pixels.mean(dim=2, keepdim=True))
-        torch.bmm(from_pixel, pixels, out=out.view(pixels.shape)).add_(offset).clamp_(0, 1)
+    views = views.flatten(0, 1)
+    mixing, from_mean = matrices.flatten(0, 1).split([3, 1], dim=1)
+    some_rows = views[:, :, :: max(views.shape[2] // ROWS_IN_MEAN, 1)]
+    grey = torch.bmm(from_mean, some_rows.float().mean(dim=(2, 3))[..., None])
+    pixels = views.flatten(2) + grey
+    torch.bmm(mixing, pixels, out=out.view(pixels.shape)).clamp_(0, 1)
 
 
 def _colour_matrices(
     count: int, views: int, settings: AugmentSettings, rng: np.random.Generator
 ) -> np.ndarray:
-    """(count, views, 2, 3, 3): what a pixel, and its view's mean, add to the result."""
+    """(count, views, 4, 3): the mixing of a pixel's values, and then a row for contrast.
+
+    That row makes a grey of the view's mean, to add before mixing, which keeps grey as it is.
+    """
 
     def factor(spread: float) -> np.ndarray:
         return rng.uniform(1 - spread, 1 + spread, (count, 1, 1))
@@ -95,10 +100,10 @@ def _colour_matrices(
     in_yiq[:, 1, 1] = in_yiq[:, 2, 2] = chroma.real
     in_yiq[:, 2, 1], in_yiq[:, 1, 2] = chroma.imag, -chroma.imag
     gain, contrast = factor(settings.brightness) / 255, factor(settings.contrast)
-    from_pixel = gain * contrast * (FROM_YIQ @ in_yiq @ TO_YIQ)
-    from_mean = gain * (1 - contrast) * np.tile(LUMA, (3, 1))
+    mixing = gain * contrast * (FROM_YIQ @ in_yiq @ TO_YIQ)
+    from_mean = (1 / contrast - 1) * LUMA
 
-    matrices = np.stack([from_pixel, from_mean], axis=1)[:, None].repeat(views, axis=1)
+    matrices = np.concatenate([mixing, from_mean], axis=1)[:, None].repeat(views, axis=1)
     if views == 3:
         blocked = np.flatnonzero(rng.random(count) < settings.blocked_side_share)
         matrices[blocked, rng.choice([0, 2], len(blocked))] = 0

@@ -1,71 +1,38 @@
-"""The LightningDataModule: from an indexed dataset to batches of uint8 images."""
+"""The LightningDataModule: from an indexed dataset to batches on the training device."""
 
 import logging
-import math
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from functools import partial
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytorch_lightning as pl
 import torch
 
 from iliar.errors import UserError
+from iliar.learning.augment import augment, to_unit_range
+from iliar.learning.batches import Batch, Batches, feed_to, reuse_freed_memory
 from iliar.learning.images import ImageStore
 from iliar.learning.selection import balance, select
-from iliar.learning.settings import DataSettings
+from iliar.learning.settings import AugmentSettings, DataSettings
 from iliar.learning.spec import ModelSpec
 from iliar.recording.dataset import Dataset
-
-MAX_DECODING_THREADS = 8
 
 log = logging.getLogger(__name__)
 
 
-class Batch(NamedTuple):
-    images: torch.Tensor  # (batch, 3 × views, height, width) uint8
-    # (batch, 4): steering, speed, the speed to aim for (NaN if unknown), and 1, or 0 if broken
-    labels: torch.Tensor
-
-
-class Batches:
-    """An epoch's batches, loaded ahead by threads. Decoding and copying release the GIL."""
-
-    def __init__(
-        self,
-        rows: Callable[[], np.ndarray],
-        load: Callable[[np.ndarray], Batch],
-        size: int,
-        threads: int,
-    ) -> None:
-        self._rows, self._load, self._size, self._threads = rows, load, size, threads
-
-    def __len__(self) -> int:
-        return math.ceil(len(self._rows()) / self._size)
-
-    def __iter__(self) -> Iterator[Batch]:
-        # Even parts, so that no last batch is too small for batch normalisation.
-        parts = np.array_split(self._rows(), len(self))
-        if self._threads == 0:
-            yield from map(self._load, parts)
-            return
-        with ThreadPoolExecutor(self._threads) as pool:
-            ahead = deque(pool.submit(self._load, part) for part in parts[: self._threads])
-            for part in parts[self._threads :]:
-                ahead.append(pool.submit(self._load, part))
-                yield ahead.popleft().result()
-            yield from (batch.result() for batch in ahead)
-
-
 class DrivingData(pl.LightningDataModule):
     def __init__(
-        self, dataset: Dataset, settings: DataSettings, spec: ModelSpec, seed: int
+        self,
+        dataset: Dataset,
+        settings: DataSettings,
+        augmentation: AugmentSettings,
+        spec: ModelSpec,
+        seed: int,
     ) -> None:
         super().__init__()
         self.dataset, self.settings, self.spec, self._seed = dataset, settings, spec, seed
+        self._augmentation = augmentation
         self.selection = select(dataset, settings)
         if repeated := len(self.selection.repeated):
             log.warning(
@@ -106,8 +73,8 @@ class DrivingData(pl.LightningDataModule):
         rows = [self.selection.validation, self.epoch_rows(0)]
         if self.settings.redraw_each_epoch:
             rows.append(self.selection.train)
-        self._wanted = pd.unique(np.concatenate(rows))
-        self._store.fill_cache(self._wanted, self.settings.cache_gb)
+        self._store.fill_cache(pd.unique(np.concatenate(rows)), self.settings.cache_gb)
+        reuse_freed_memory()
         self._ready = True
         self.check_damage()
 
@@ -124,32 +91,40 @@ class DrivingData(pl.LightningDataModule):
             every, count = self.epoch_rows(self.trainer.current_epoch), self.trainer.world_size
             return every[self.trainer.global_rank : len(every) // count * count : count]
 
-        return self._batches(rows)
+        def feed(parts: list[np.ndarray]) -> Iterator[Batch]:
+            assert self.trainer is not None
+            # From the epoch alone, so that a resumed run draws what an unbroken one would.
+            place = [self._seed, self.trainer.current_epoch, self.trainer.global_rank, 2]
+            return self._feed(partial(self._augmented, np.random.default_rng(place)), parts)
+
+        return Batches(rows, self.settings.batch_size, feed)
 
     def val_dataloader(self) -> Batches:
+        def plain(batch: Batch) -> Batch:
+            return batch._replace(images=to_unit_range(batch.images))
+
         # Every process validates on all of it, so that none is padded and all agree when to stop.
-        return self._batches(lambda: self.selection.validation)
+        rows = self.selection.validation
+        return Batches(lambda: rows, self.settings.batch_size, partial(self._feed, plain))
 
     def load(self, rows: np.ndarray) -> Batch:
         shape = (len(rows), *self.spec.shape)
-        images = torch.empty(shape, dtype=torch.uint8, pin_memory=self._on_gpu)
+        images = torch.empty(shape, dtype=torch.uint8, pin_memory=self._device.type == "cuda")
         self._store.load(rows, images.numpy())
         labels = np.c_[self._labels[rows], ~self._store.broken[rows]]
         return Batch(images, torch.from_numpy(labels))
 
-    def transfer_batch_to_device(self, batch: Batch, device: torch.device, _: int) -> Batch:
-        return Batch(*(part.to(device, non_blocking=device.type == "cuda") for part in batch))
-
     @property
-    def _on_gpu(self) -> bool:
-        return self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
+    def _device(self) -> torch.device:
+        return self.trainer.strategy.root_device if self.trainer else torch.device("cpu")
 
-    def _batches(self, rows: Callable[[], np.ndarray]) -> Batches:
-        # On a CPU the network has every core, and a thread that only copies would get in its way.
-        threads = int(self._on_gpu)
-        if not self._store.all_cached(self._wanted):
-            threads = min(joblib.cpu_count(), MAX_DECODING_THREADS)
-        return Batches(rows, self.load, self.settings.batch_size, threads)
+    def _feed(self, finish: Callable[[Batch], Batch], parts: list[np.ndarray]) -> Iterator[Batch]:
+        return feed_to(self._device, self.load, finish, parts)
+
+    def _augmented(self, rng: np.random.Generator, batch: Batch) -> Batch:
+        images, labels = batch
+        views, labels[:, 0] = augment(images, labels[:, 0], self._augmentation, rng)
+        return Batch(views, labels)
 
 
 def _smoothed_rad(table: pd.DataFrame, frames: int) -> np.ndarray:

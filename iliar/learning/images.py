@@ -12,7 +12,8 @@ from iliar.learning.spec import ModelSpec
 from iliar.progress import progress_bar
 from iliar.recording.dataset import Dataset
 
-ROWS_PER_TASK = 64
+ROWS_AT_ONCE = 1024
+MAX_THREADS = 8  # they release the GIL only while they decode and copy
 
 
 def stack_views(frames: Frames, spec: ModelSpec, out: np.ndarray | None = None) -> np.ndarray:
@@ -33,40 +34,34 @@ class ImageStore:
         self._shape = spec.shape
         self._cache = np.empty((0, *self._shape), np.uint8)
         self._slot = np.full(len(dataset.table), -1)
+        self._threads = min(joblib.cpu_count(), MAX_THREADS)
+        self._pool = ThreadPoolExecutor(self._threads)
         self.broken = np.zeros(len(dataset.table), bool)
 
     def fill_cache(self, rows: np.ndarray, limit_gb: float) -> None:
         """Decode the first of `rows`, as many as fit."""
         rows = np.sort(rows[: int(limit_gb * 1e9 // np.prod(self._shape))])
         self._cache = np.empty((len(rows), *self._shape), np.uint8)
-
-        def decode_from(first: int) -> int:
-            part = slice(first, first + ROWS_PER_TASK)
-            for row, image in zip(rows[part], self._cache[part], strict=True):
-                self._decode(row, image)
-            return len(rows[part])
-
-        with (
-            ThreadPoolExecutor(joblib.cpu_count()) as pool,
-            progress_bar("Decoding", len(rows), "frame") as bar,
-        ):
-            for count in pool.map(decode_from, range(0, len(rows), ROWS_PER_TASK)):
-                bar.update(count)
+        with progress_bar("Decoding", len(rows), "frame") as bar:
+            for first in range(0, len(rows), ROWS_AT_ONCE):
+                part = slice(first, first + ROWS_AT_ONCE)
+                self.load(rows[part], self._cache[part])
+                bar.update(len(rows[part]))
         self._slot[rows] = np.arange(len(rows))
-
-    def all_cached(self, rows: np.ndarray) -> bool:
-        return bool((self._slot[rows] >= 0).all())
 
     def load(self, rows: np.ndarray, images: np.ndarray) -> None:
         """Fill `images`. A frame that does not decode is black, and marked in `broken`."""
-        if self.all_cached(rows):
-            np.take(self._cache, self._slot[rows], axis=0, out=images, mode="clip")
-            return
-        for row, image in zip(rows, images, strict=True):
-            if self._slot[row] >= 0:
-                image[:] = self._cache[self._slot[row]]
-            else:
-                self._decode(row, image)
+        slots = self._slot[rows]
+        missing = np.flatnonzero(slots < 0)
+        if len(missing) < len(rows):
+            np.take(self._cache, slots, axis=0, out=images, mode="clip")
+
+        def decode(places: np.ndarray) -> None:
+            for place in places:
+                self._decode(rows[place], images[place])
+
+        if len(missing):
+            list(self._pool.map(decode, np.array_split(missing, self._threads)))
 
     def _decode(self, row: int, image: np.ndarray) -> None:
         try:

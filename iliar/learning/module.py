@@ -10,10 +10,9 @@ import torch
 from torch.nn import functional
 from torchmetrics import MeanAbsoluteError, MeanMetric, MetricCollection, R2Score
 
-from iliar.learning.augment import augment, to_unit_range
-from iliar.learning.data import Batch
+from iliar.learning.batches import Batch
 from iliar.learning.network import Network
-from iliar.learning.settings import AugmentSettings, OptimizerSettings
+from iliar.learning.settings import OptimizerSettings
 
 WARM_UP_SHARE = 0.1
 SPEED_LOSS_WEIGHT = 2.0  # of an error as a share of the usual speed
@@ -23,7 +22,6 @@ class Learner(pl.LightningModule):
     def __init__(
         self,
         network: Network,
-        augmentation: AugmentSettings,
         optimizer: OptimizerSettings,
         seed: int,
         description: dict[str, Any],
@@ -31,8 +29,7 @@ class Learner(pl.LightningModule):
         """`description` goes into every checkpoint, so that one can be exported on its own."""
         super().__init__()
         self.network = network
-        self._augmentation, self._optimizer = augmentation, optimizer
-        self._seed, self._description = seed, description
+        self._optimizer, self._seed, self._description = optimizer, seed, description
         self._losses: dict[str, Any] = {
             "smooth_l1": partial(functional.smooth_l1_loss, beta=optimizer.smooth_l1_beta),
             "mse": functional.mse_loss,
@@ -53,13 +50,12 @@ class Learner(pl.LightningModule):
 
     def on_train_epoch_start(self) -> None:
         # From the epoch alone, so that a resumed run draws what an unbroken one would.
-        self._rng = np.random.default_rng([self._seed, self.current_epoch, self.global_rank])
-        torch.manual_seed(self._rng.integers(2**31))
+        rng = np.random.default_rng([self._seed, self.current_epoch, self.global_rank])
+        torch.manual_seed(rng.integers(2**31))
 
     def training_step(self, batch: Batch, _: int) -> torch.Tensor:
         steering_rad, speed_mps, target_mps, sound = batch.labels.unbind(1)
-        views, steering_rad = augment(batch.images, steering_rad, self._augmentation, self._rng)
-        predicted_rad, *predicted_mps = self.network.predict(views, speed_mps)
+        predicted_rad, *predicted_mps = self.network.predict(batch.images, speed_mps)
         loss = (self._loss(predicted_rad, steering_rad) * sound).mean()
         self.train_loss.update(loss.detach())
         if predicted_mps:
@@ -71,7 +67,7 @@ class Learner(pl.LightningModule):
 
     def validation_step(self, batch: Batch, _: int) -> None:
         steering_rad, speed_mps, _target_mps, sound = batch.labels.unbind(1)
-        predicted_rad = self.network.predict(to_unit_range(batch.images), speed_mps)[0]
+        predicted_rad = self.network.predict(batch.images, speed_mps)[0]
         predicted_rad, steering_rad = predicted_rad[sound > 0], steering_rad[sound > 0]
         self.val_loss.update(self._loss(predicted_rad, steering_rad))
         self.val_scores.update(predicted_rad, steering_rad)

@@ -32,7 +32,9 @@ class Lesson:
             self._network = assembly.trained_network(
                 checkpoint_in(config.start_from), config.model, config.network
             )
-        self._data = DrivingData(dataset, config.data, self._network.spec, config.seed)
+        self._data = DrivingData(
+            dataset, config.data, config.augment, self._network.spec, config.seed
+        )
         self._data.setup("fit")
 
     def learn(self) -> dict[str, Any]:
@@ -75,9 +77,7 @@ class Lesson:
         }
         samples = assembly.sample_frames(self._data)
         description = describe(config.model, network.spec, samples, provenance)
-        learner = Learner(
-            network.train(), config.augment, config.optimizer, config.seed, description
-        )
+        learner = Learner(network.train(), config.optimizer, config.seed, description)
         return fit(learner, self._data, config.trainer, self._run, self._team)
 
 

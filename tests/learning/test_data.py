@@ -19,7 +19,7 @@ def prepared(root, *overrides):
     )
     dataset = open_dataset([root])
     spec = assembly.specify(dataset, config.model, config.network)
-    data = DrivingData(dataset, config.data, spec, seed=0)
+    data = DrivingData(dataset, config.data, config.augment, spec, seed=0)
     data.setup("fit")
     return data, assembly.new_network(config.model, spec, 0).eval()
 

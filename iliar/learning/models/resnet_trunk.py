@@ -22,9 +22,11 @@ class ResNetModel(nn.Module):
         from torchvision.models import resnet18  # takes a second, which PilotNet need not pay
 
         super().__init__()
-        layers = OrderedDict(list(resnet18().named_children())[:-2])
+        layers = dict(resnet18().named_children())
         layers["conv1"] = nn.Conv2d(3 * views, 64, 7, stride=2, padding=3, bias=False)
-        self.trunk = nn.Sequential(layers)
+        # ReLU and max pooling commute, and after pooling there is a quarter as much to rectify.
+        order = ["conv1", "bn1", "maxpool", "relu", "layer1", "layer2", "layer3", "layer4"]
+        self.trunk = nn.Sequential(OrderedDict((name, layers[name]) for name in order))
         self._views = views
         self._stem_scale = 1 / views if spec.settings.rescale_repeated_weights else 1
         self.pretrained_weights = weights if pretrained else None

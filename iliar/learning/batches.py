@@ -1,0 +1,88 @@
+"""How batches reach the network without making it wait."""
+
+import ctypes
+import math
+import platform
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import torch
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+KEPT_FREE_BYTES = 2**30
+
+Item = TypeVar("Item")
+
+
+class Batch(NamedTuple):
+    # (batch, 3 × views, height, width): uint8 as loaded, and floats from 0 to 1 once finished
+    images: torch.Tensor
+    # (batch, 4): steering, speed, the speed to aim for (NaN if unknown), and 1, or 0 if broken
+    labels: torch.Tensor
+
+
+class Batches:
+    """Each pass over it is an epoch, which asks for its rows anew."""
+
+    def __init__(
+        self,
+        rows: Callable[[], np.ndarray],
+        size: int,
+        feed: Callable[[list[np.ndarray]], Iterator[Batch]],
+    ) -> None:
+        self._rows, self._size, self._feed = rows, size, feed
+
+    def __len__(self) -> int:
+        return math.ceil(len(self._rows()) / self._size)
+
+    def __iter__(self) -> Iterator[Batch]:
+        # Even parts, so that no last batch is too small for batch normalisation.
+        yield from self._feed(np.array_split(self._rows(), len(self)))
+
+
+def feed_to(
+    device: torch.device,
+    load: Callable[[np.ndarray], Batch],
+    finish: Callable[[Batch], Batch],
+    parts: list[np.ndarray],
+) -> Iterator[Batch]:
+    """While a GPU runs the network, one batch is loaded, and another sent and finished."""
+    if device.type != "cuda":
+        # The network has every core, and a thread beside it would only get in its way.
+        return map(finish, map(load, parts))
+    main, second = torch.cuda.current_stream(device), torch.cuda.Stream(device)
+
+    def send_and_finish(batch: Batch) -> Batch:
+        with torch.cuda.stream(second):
+            batch = finish(Batch(*(part.to(device, non_blocking=True) for part in batch)))
+        for part in batch:
+            part.record_stream(main)  # or its memory could be reused while the network reads it
+        second.synchronize()
+        return batch
+
+    return _one_ahead(send_and_finish, _one_ahead(load, parts))
+
+
+def _one_ahead(make: Callable[[Item], Batch], items: Iterable[Item]) -> Iterator[Batch]:
+    """`map`, by a thread that is already at the next item."""
+    with ThreadPoolExecutor(1) as pool:
+        started = deque[Future[Batch]]()
+        for item in items:
+            started.append(pool.submit(make, item))
+            if len(started) > 1:
+                yield started.popleft().result()
+        yield from (batch.result() for batch in started)
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands each large tensor back to the kernel, which must zero it for the next batch.
+
+    That takes longer than augmenting the batch, and a sixth of a ResNet's step.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(M_MMAP_MAX, 0)
+        set_option(M_TRIM_THRESHOLD, KEPT_FREE_BYTES)
