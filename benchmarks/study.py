@@ -8,7 +8,6 @@ Real circuits are only ever driven, by networks whose recipes were fixed beforeh
 """
 
 import argparse
-import hashlib
 import json
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from iliar import files
+from iliar.keys import short_key
 from iliar.learning.run_folder import About, RunFolder
 
 OUT = Path("results/study")
@@ -103,7 +103,7 @@ def trials(real: Path) -> list[Trial]:
 def step(verb: str, overrides: str, *more: str) -> Path:
     """The folder of a command, which runs unless it has before. `more` changes no result."""
     words = overrides.split()
-    out = OUT / verb / hashlib.sha256(repr(words).encode()).hexdigest()[:10]
+    out = OUT / verb / short_key(repr(words))
     done = out.with_suffix(".done")
     out.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(out.with_suffix(".lock")):
@@ -129,7 +129,7 @@ def run(trial: Trial) -> None:
     drive = RunFolder(step("evaluate", laps, "report=false", workers)).read_metrics()
 
     name = f"{trial.part}: {trial.label}, seed {trial.seed}"
-    score = RunFolder(OUT / "scores" / hashlib.sha256(name.encode()).hexdigest()[:10])
+    score = RunFolder(OUT / "scores" / short_key(name))
     if not score.metrics.exists():
         score.write_config({"tracking": {"experiment": EXPERIMENT}, "trial": trial._asdict()})
         score.write_about(About(name=name))

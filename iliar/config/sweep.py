@@ -1,7 +1,6 @@
 """Checks all of a sweep's jobs before the first starts, and gives each its name and folder."""
 
 import argparse
-import hashlib
 import os
 import re
 from collections.abc import Sequence
@@ -20,6 +19,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from iliar.config.compose import QUICK, Schema, config_files, validate
 from iliar.errors import UserError
+from iliar.keys import short_key
 
 MAX_JOBS = 1000  # SLURM's usual limit on an array
 MAX_NAME_LENGTH = 200
@@ -62,16 +62,15 @@ def plan_sweep(
         jobs = BasicSweeper.split_arguments(parsed, None)[0]
         swept = [each.get_key_element() for each in parsed if each.is_sweep_override()]
         sweep = Sweep(_sweep_name(swept, jobs), set(swept))
-        values = [_resolve(loader.load_sweep_config(master, job), n) for n, job in enumerate(jobs)]
+        values, outs = [], []
+        for number, job in enumerate(jobs):
+            values.append(_resolve(loader.load_sweep_config(master, job), number))
+            outs.append(getattr(job_config(schema, values[-1], job, sweep, QUICK), "out", None))
 
-    def configs(context: str | None) -> list[Schema]:
-        return [job_config(schema, *job, sweep, context) for job in zip(values, jobs, strict=True)]
-
-    outs = [getattr(config, "out", None) for config in configs(QUICK)]
     sweep.sharing_out = {
         tuple(job) for job, out in zip(jobs, outs, strict=True) if out and outs.count(out) > 1
     }
-    return sweep, configs(None)
+    return sweep, [job_config(schema, *job, sweep) for job in zip(values, jobs, strict=True)]
 
 
 def as_typed(overrides: Any) -> list[str]:
@@ -157,4 +156,4 @@ def _folder_name(swept: Sequence[str]) -> str:
 
 
 def _digest(words: Sequence[str]) -> str:
-    return hashlib.sha256(repr(list(words)).encode()).hexdigest()[:6]
+    return short_key(repr(list(words)), length=6)

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from iliar.component import Component
 from iliar.config.compose import QUICK
 from iliar.config.schemas import CommandConfig, Config
+from iliar.learning.models.keys import ModelKeys
 from iliar.learning.settings import (
     AugmentSettings,
     DataSettings,
@@ -52,6 +53,8 @@ class TrainConfig(CommandConfig):
     @field_validator("model", mode="wrap")
     @classmethod
     def _imports_torch(cls, keys: Any, check: Any, info: ValidationInfo) -> Any:
+        if isinstance(keys, dict) and str(keys.get("_target_")).startswith("iliar."):
+            ModelKeys.model_validate(keys)
         return keys if info.context == QUICK else check(keys)
 
 

@@ -1,6 +1,5 @@
 """The frames under one or more folders, as one table."""
 
-import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ import pandas as pd
 
 from iliar.camera.rig import Frames
 from iliar.errors import UserError
+from iliar.keys import short_key
 from iliar.recording import chunk
 from iliar.recording.index import ChunkSummary, find_chunks, load_index
 
@@ -140,7 +140,7 @@ def open_dataset(roots: Sequence[Path]) -> Dataset:
             for damage in summary.damage
         ],
         frames_so_far.total(),
-        hashlib.sha256(repr(contents).encode()).hexdigest()[:16],
+        short_key(repr(contents), length=16),
     )
 
 

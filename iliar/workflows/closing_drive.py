@@ -1,6 +1,5 @@
 """The laps that end a training run, because loss alone does not say which network drives."""
 
-import hashlib
 import itertools
 import json
 import logging
@@ -13,6 +12,7 @@ from iliar.config.compose import compose
 from iliar.config.schemas import EvaluateConfig
 from iliar.config.training import TrainConfig
 from iliar.errors import UserError
+from iliar.keys import short_key
 from iliar.learning.run_folder import RunFolder
 from iliar.recording.dataset import Dataset
 from iliar.recording.sidecar import read_sidecar
@@ -35,8 +35,7 @@ class ClosingDrive:
     def key(self) -> str:
         """The same for drives whose scores can be compared."""
         assert self.config is not None
-        settings = self.config.model_dump_json(exclude={"workers", "report"})
-        return hashlib.sha256(settings.encode()).hexdigest()[:10]
+        return short_key(self.config.model_dump_json(exclude={"workers", "report"}))
 
     def is_owed(self, run: RunFolder) -> bool:
         return self.config is not None and run.read_metrics().get("drive_key") != self.key

@@ -1,6 +1,5 @@
 """DAgger: the network drives, the expert labels, and training continues on all the data."""
 
-import hashlib
 import logging
 import shutil
 from pathlib import Path
@@ -12,6 +11,7 @@ from iliar import files
 from iliar.config.pipeline import DaggerConfig
 from iliar.config.schemas import CollectConfig
 from iliar.config.training import TrainConfig
+from iliar.keys import short_key
 from iliar.learning import tracking
 from iliar.learning.run_folder import RUNS, About, RunFolder
 from iliar.learning.selection import select
@@ -52,8 +52,8 @@ def dagger(config: DaggerConfig) -> RunFolder:
 def _identify(config: DaggerConfig) -> About:
     recipe = config.model_dump_json(exclude=NOT_IN_KEY | {"rounds": True})
     data = open_dataset(config.data.roots).fingerprint if config.data.roots else ""
-    recipe_key = hashlib.sha256(f"{recipe}{data}{config.start_from}".encode()).hexdigest()[:10]
-    key = hashlib.sha256(f"{recipe_key}{config.seed}".encode()).hexdigest()[:10]
+    recipe_key = short_key(f"{recipe}{data}{config.start_from}")
+    key = short_key(f"{recipe_key}{config.seed}")
     name = f"dagger {config.tracking.name or key}"
     return About(name=name, key=key, recipe_key=recipe_key, data_fingerprint=data)
 

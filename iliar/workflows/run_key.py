@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from iliar.config.training import TrainConfig
+from iliar.keys import short_key
 from iliar.learning.run_folder import About, checkpoint_in
 from iliar.recording.dataset import Dataset
 
@@ -36,4 +37,4 @@ def identify(config: TrainConfig, dataset: Dataset) -> tuple[str, About]:
 
 
 def _digest(values: list[Any]) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:10]
+    return short_key(json.dumps(values, sort_keys=True))

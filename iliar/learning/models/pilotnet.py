@@ -1,14 +1,11 @@
 """A small convolutional network, after NVIDIA's, that trains in about a minute on a CPU."""
 
 import math
-from typing import Annotated
 
 import torch
-from pydantic import Field
 from torch import nn
 
 from iliar.learning.spec import ModelSpec
-from iliar.settings import Count, FractionBelowOne
 
 
 class PilotNet(nn.Module):
@@ -17,12 +14,7 @@ class PilotNet(nn.Module):
     crop_top = 0.25
 
     def __init__(
-        self,
-        spec: ModelSpec,
-        *,
-        channels: Annotated[list[Count], Field(min_length=1)],
-        hidden: Count,
-        dropout: FractionBelowOne,
+        self, spec: ModelSpec, *, channels: list[int], hidden: int, dropout: float
     ) -> None:
         super().__init__()
         layers: list[nn.Module] = []
