@@ -31,6 +31,7 @@ from iliar.workflows.parallel import Report, run_jobs
 # Seeds of the circuits that `circuit=random` draws. `random:N` below this is never among them.
 FIRST_TRAINING_SEED = 10**9
 EPISODES = "episode_*"
+NEAR_LOOK_SHARE = 0.5  # of the looks, which stray by only a part of `variety`
 
 log = logging.getLogger(__name__)
 
@@ -126,5 +127,8 @@ def record_episode(
 
 
 def _dressed(config: CollectConfig, road: Road, rng: np.random.Generator) -> World:
-    world = config.build_world(road, int(rng.integers(2**31)) if config.variety else config.seed)
-    return replace(world, rig=vary_mount(world.rig, config.variety, rng))
+    # Looks near the given one teach precision there, and the far ones teach what a road is.
+    share = min(rng.random() / NEAR_LOOK_SHARE, 1.0)
+    seed = int(rng.integers(2**31)) if config.variety else config.seed
+    world = config.build_world(road, seed, share)
+    return replace(world, rig=vary_mount(world.rig, share * config.variety, rng))

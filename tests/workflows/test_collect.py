@@ -32,7 +32,7 @@ def test_frames_are_shared_among_the_circuits(tmp_path):
 
 
 def test_noise_moves_the_car_but_the_label_steers_back(tmp_path):
-    keys = "frames=300 circuit=circuit1 variety=0"
+    keys = "frames=300 episode_frames=300 circuit=circuit1 variety=0"
     clean = collected(tmp_path / "clean", f"{keys} noise=none").table
     noisy = collected(tmp_path / "noisy", f"{keys} noise.spread=1 noise.lateral_mps2=1").table
     assert rms(noisy.cte_m) > 5 * rms(clean.cte_m)

@@ -36,6 +36,7 @@ def test_the_demo_refuses_to_drive_what_it_trains_on():
 
 def test_dagger_adds_rounds_to_one_run_and_keeps_its_validation_frames():
     keys = f"{RECORDING} {TINY} controller=tube_mpc trainer.max_epochs=1 round_frames=80".split()
+    keys.append("episode_frames=80")  # long enough to stray
     run = dagger(compose(DaggerConfig, [*keys, "rounds=0"]))
     first = snapshot(run.path / "round_00" / "run")
     assert dagger(compose(DaggerConfig, [*keys, "rounds=1"])) == run

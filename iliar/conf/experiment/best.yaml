@@ -1,10 +1,17 @@
 # @package _global_
-# The most that fits well within half an hour on two cores. It needs about 6 GB of memory.
-frames: 120000
+# About 20 minutes on two cores. It needs 6 GB of memory and 3 GB of disk.
+frames: 240000
+# A camera cannot tell a push from a corner that has just ended, so fewer pushes make the corners
+# more precise. So many frames still hold enough recoveries.
+noise:
+  lateral_mps2: 0.22
+  spread: 3.0
 data:
   batch_size: 128
   cache_gb: 3.5
-  validation_share: 0.04
+  validation_share: 0.02
+optimizer:
+  smooth_l1_beta: 0.03
 trainer:
-  max_epochs: 16
-  patience: 16 # the learning rate's last fall does the most
+  max_epochs: 18
+  patience: 18 # the learning rate's last fall does the most

@@ -5,6 +5,7 @@ so a one-metre grid draws ten-centimetre lines, and only tiles near the road are
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,18 @@ class Ground(NamedTuple):
 
 
 def map_ground(road: Road, shapes: np.ndarray, sun_rad: float) -> Ground:
+    bare = _map_road(road)
+    crowns = shapes[shapes[:, scenery.ROUND] == 1]
+    sunward = 1.2 * crowns[:, scenery.Z, None] * (math.cos(sun_rad), math.sin(sun_rad))
+    centres_m = crowns[:, :2] + sunward - (bare.origin_x_m, bare.origin_y_m)
+    discs = np.c_[centres_m, 1.3 * crowns[:, scenery.HALF_WIDTH]] / bare.cell_m
+    tiles = bare.tiles.copy()
+    _paint_shadows(discs, bare.cell_m, bare.tile_at, tiles)
+    return bare._replace(tiles=tiles)
+
+
+@lru_cache(maxsize=1)  # a drive goes through many looks of one road
+def _map_road(road: Road) -> Ground:
     stations_m = np.linspace(0, road.length_m, math.ceil(len(road.xy_m) / 2))
     at = road.sample(stations_m)
     cell_m = min(1.0, float((at.left_width_m + at.right_width_m).min()) / 7)
@@ -50,11 +63,6 @@ def map_ground(road: Road, shapes: np.ndarray, sun_rad: float) -> Ground:
     tiles[..., EDGE] = tiles[..., LATER_EDGE] = REACH_CELLS * cell_m
     tiles[..., SHADOW] = SHADOW_REACH_CELLS * cell_m
     _paint_road(line, cell_m, tile_at, tiles, np.full(tiles.shape[:3], np.inf, np.float32))
-
-    crowns = shapes[shapes[:, scenery.ROUND] == 1]
-    sunward = 1.2 * crowns[:, scenery.Z, None] * (math.cos(sun_rad), math.sin(sun_rad))
-    discs = np.c_[crowns[:, :2] + sunward - origin_m, 1.3 * crowns[:, scenery.HALF_WIDTH]] / cell_m
-    _paint_shadows(discs, cell_m, tile_at, tiles)
     return Ground(float(origin_m[0]), float(origin_m[1]), cell_m, tile_at, tiles)
 
 
