@@ -40,6 +40,8 @@ ABLATIONS = {
     "default": ("", ""),
     "no noise": ("noise=none", ""),
     "plain MPC as teacher": ("controller=mpc", ""),
+    "gentler noise": ("noise.lateral_mps2=0.22 noise.spread=3", ""),
+    "a tenth of the looks": ("look_frames=250", ""),
     "one look": ("variety=0", ""),
     "no balancing": ("", "data.drop_straight_share=0 data.oversample=1"),
     "classic balancing": ("", "data.drop_straight_share=0.8 data.oversample=2"),
@@ -50,6 +52,7 @@ ABLATIONS = {
     "MAE loss": ("", "optimizer.loss=mae"),
     "classic optimiser": ("", "optimizer=adam"),
 }
+WHOLE_CACHE = "data.cache_gb=8"  # changes only the time
 # As many frames in all as the default has.
 DAGGER = "rounds=2 frames=12000 round_frames=6000"
 
@@ -71,18 +74,19 @@ def trials(real: Path) -> list[Trial]:
     def some(names: tuple[str, ...]) -> str:
         return json.dumps([str(real / f"{name}.csv") for name in names], separators=(",", ":"))
 
-    def final(label: str, seed: int, recipe: str, collect: str = "", train: str = "") -> Trial:
-        steps = (f"{recipe} {collect}", f"{recipe.split()[0]} {train}")
+    def final(
+        label: str, seed: int, recipe: str, collect: str = "", train: str = WHOLE_CACHE
+    ) -> Trial:
+        steps = (f"{recipe} {collect}", f"{recipe} {train}")
         drive = recipe if "fast" in recipe else ""
         return Trial("Final", label, seed, *steps, json.dumps(str(real)), drive, workers=5)
 
     best = final("best", 0, "experiment=best")
-    classic = ("experiment=classic", "frames=120000", "model=pilotnet data.cache_gb=5")
+    classic = ("experiment=classic", "frames=240000", f"model=pilotnet {WHOLE_CACHE}")
     return [
         final("classic", 0, *classic),
         *(best._replace(seed=seed) for seed in SEEDS),
         final("fast", 0, "experiment=fast"),
-        final("fast, corners at 5 m/s²", 0, "experiment=fast driving.max_lateral_mps2=5"),
         *(
             Trial("Architectures", model, 0, "", f"model={model}", some(THREE), workers=3)
             for model in ("multicam", "transformer", "resnet9ch", "pilotnet")

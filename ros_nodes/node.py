@@ -107,6 +107,7 @@ def run(make_node: Callable[[], IliarNode[Any]], interrupted: Callable[[], bool]
         cleanup.callback(node.close)
         executor.add_node(node)
         gc.freeze()  # a full collection over all that was imported would stall a command
+        gc.enable()
         node.get_logger().info("Ready.")
         while not (interrupted() or node.finished):
             executor.spin_once()

@@ -1,5 +1,6 @@
 """How the executables in resource/bin start a node."""
 
+import gc
 import pkgutil
 import signal
 
@@ -12,6 +13,7 @@ def start(node: str, *arguments: str, **keywords: str) -> None:
     # Before the slow imports, which a signal would end with a traceback.
     for number in STOP_SIGNALS:
         signal.signal(number, lambda number, _: signals.append(number))
+    gc.disable()  # until the node is ready: imports make many objects, and no garbage
     from .node import run
 
     kind = pkgutil.resolve_name(f"{__package__}.{node}")

@@ -1,5 +1,6 @@
 """Runs the sides of a comparison, and makes the inputs that stages share."""
 
+import copy
 import json
 import os
 import shutil
@@ -19,6 +20,7 @@ PEER_REMEDIES = {
 }
 # Albumentations, which donkeycar imports, looks for a newer version of itself unless told not to.
 ENVIRONMENT = {"NO_ALBUMENTATIONS_UPDATE": "1", "MPLBACKEND": "agg", "CUDA_VISIBLE_DEVICES": ""}
+AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
 UNTRACKED = ("closing_drive=none", "tracking.enabled=false")
 POLL_S = 0.01
 
@@ -42,13 +44,20 @@ class Side(NamedTuple):
 class Bench:
     def __init__(self, folder: Path, resnet_run: Path | None, circuits: Path | None) -> None:
         self.folder, self.resnet_run, self.circuits = folder, resnet_run, circuits
+        self._environment = ENVIRONMENT | {"PYTHONPATH": str(PROJECT)}
+
+    def with_avx2_only(self) -> "Bench":
+        """As on a processor without bf16 or AVX-512."""
+        older = copy.copy(self)
+        older._environment = self._environment | AVX2_ONLY
+        return older
 
     def run(
         self, *command: Any, status: int = 0, stop: Callable[[float], bool] | None = None
     ) -> Side:
         """Seconds until the command ends, or until `stop`, given the seconds so far, ends it."""
         words = [str(word) for word in command]
-        environment = os.environ | ENVIRONMENT | {"PYTHONPATH": str(PROJECT)}
+        environment = os.environ | self._environment
         with tempfile.TemporaryFile("w+") as log:
             began_s = time.perf_counter()
             child = subprocess.Popen(

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.speed.bench import UNTRACKED, Bench, Side, Skipped
 from benchmarks.speed.rows import Row
+from iliar import files
 from iliar.__main__ import VERBS
 
 CORES = len(os.sched_getaffinity(0))
@@ -82,12 +83,18 @@ def batches(bench: Bench) -> Iterator[Row]:
 
 def resnet_epoch(bench: Bench) -> Iterator[Row]:
     """An epoch of resnet9ch, against the classic way."""
-    target = 3 if bench.call("loading:has_bf16").value else 1
-    for frames in (SMALL_FRAMES, LARGE_FRAMES):
+
+    def row(bench: Bench, frames: int, case: str, target: int, *words: str) -> Row:
         data = bench.frames(frames)
-        ours = _trained_per_s(bench, data, 2, "model=resnet9ch", "model.pretrained=false")
+        ours = _trained_per_s(bench, data, 2, "model=resnet9ch", "model.pretrained=false", *words)
         theirs = bench.call("classic:trained_per_s", data)
-        yield Row(f"{frames:,} frames", "samples/s", ours, "classic", theirs, target)
+        return Row(f"{frames:,} frames{case}", "samples/s", ours, "classic", theirs, target)
+
+    has_bf16 = bench.call("loading:has_bf16").value
+    for frames in (SMALL_FRAMES, LARGE_FRAMES):
+        yield row(bench, frames, "", 3 if has_bf16 else 1)
+    if has_bf16:
+        yield row(bench.with_avx2_only(), SMALL_FRAMES, ", AVX2 only", 1, "trainer.precision=fp32")
 
 
 def pilotnet_epoch(bench: Bench) -> Iterator[Row]:
@@ -161,7 +168,7 @@ def from_nothing(bench: Bench) -> Iterator[Row]:
 
 def _trained_per_s(bench: Bench, data: Path, epochs: int, *words: str) -> Side:
     """`iliar train` rewrites history.json as each epoch ends, validated and saved."""
-    history, ends_s = bench.folder / f"epochs_{data.name}" / "history.json", set()
+    history, ends_s = files.new_folder(bench.folder, "epochs") / "history.json", set()
 
     def note_ends(_: float) -> bool:
         if history.exists():

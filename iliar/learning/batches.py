@@ -15,6 +15,7 @@ M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 KEPT_FREE_BYTES = 2**30
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Batch(NamedTuple):
@@ -52,29 +53,31 @@ def feed_to(
     """While a GPU runs the network, one batch is loaded, and another sent and finished."""
     if device.type != "cuda":
         # The network has every core, and a thread beside it would only get in its way.
-        return map(finish, map(load, parts))
+        yield from map(finish, map(load, parts))
+        return
     main, second = torch.cuda.current_stream(device), torch.cuda.Stream(device)
 
-    def send_and_finish(batch: Batch) -> Batch:
+    def send_and_finish(batch: Batch) -> tuple[Batch, torch.cuda.Event]:
         with torch.cuda.stream(second):
             batch = finish(Batch(*(part.to(device, non_blocking=True) for part in batch)))
+        return batch, second.record_event()
+
+    for batch, finished in _one_ahead(send_and_finish, _one_ahead(load, parts)):
+        main.wait_event(finished)
         for part in batch:
             part.record_stream(main)  # or its memory could be reused while the network reads it
-        second.synchronize()
-        return batch
-
-    return _one_ahead(send_and_finish, _one_ahead(load, parts))
+        yield batch
 
 
-def _one_ahead(make: Callable[[Item], Batch], items: Iterable[Item]) -> Iterator[Batch]:
+def _one_ahead(make: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map`, by a thread that is already at the next item."""
     with ThreadPoolExecutor(1) as pool:
-        started = deque[Future[Batch]]()
+        started = deque[Future[Result]]()
         for item in items:
             started.append(pool.submit(make, item))
             if len(started) > 1:
                 yield started.popleft().result()
-        yield from (batch.result() for batch in started)
+        yield from (result.result() for result in started)
 
 
 def reuse_freed_memory() -> None:

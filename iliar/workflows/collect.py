@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from iliar.component import Component
-from iliar.config.schemas import CollectConfig
+from iliar.config.schemas import TELEOP_TARGET, CollectConfig
 from iliar.control.base import Task
 from iliar.control.speed import SpeedProfile
 from iliar.control.turning import warn_if_too_tight
@@ -48,6 +48,10 @@ class Episode:
 
 def collect(config: CollectConfig, student: Component | None = None) -> Path:
     """With a `student`, it drives, and the expert only says what it would have done."""
+    if config.controller.target == TELEOP_TARGET:
+        # A person has one window, and cannot follow a world that changes every second.
+        unbroken = {"episode_frames": config.frames, "look_frames": config.frames}
+        config = config.model_copy(update={"workers": 1, **unbroken})
     episodes = plan_episodes(config)
     out = output_folder(config, "data", "collect", f"{EPISODES}/*.bin")
     for earlier in out.glob(EPISODES):

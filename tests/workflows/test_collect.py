@@ -6,8 +6,8 @@ from iliar.config.schemas import CollectConfig
 from iliar.errors import UserError
 from iliar.recording.dataset import open_dataset
 from iliar.recording.sidecar import read_sidecar
-from iliar.workflows.collect import collect
-from tests.driving import rms
+from iliar.workflows.collect import _dressed, collect
+from tests.driving import rms, straight
 
 
 def collected(out, overrides):
@@ -50,3 +50,11 @@ def test_earlier_data_is_replaced_only_when_asked_and_possible(tmp_path):
             collected(tmp_path, f"frames=2 {keys}")
     assert len(open_dataset([tmp_path]).table) == 9
     assert len(collected(tmp_path, "frames=2 overwrite=true").table) == 2
+
+
+def test_looks_gather_round_the_given_one_and_still_reach_far():
+    config, road, rng = compose(CollectConfig), straight(), np.random.default_rng(0)
+    worlds = [_dressed(config, road, rng) for _ in range(400)]
+    off_deg = np.abs([world.rig.pitch_down_deg - 10 for world in worlds])
+    assert (off_deg < 0.5).mean() > 0.35 and 1.9 < off_deg.max() <= 2
+    assert min(world.scene.visibility_m for world in worlds) < 45

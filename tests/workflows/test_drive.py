@@ -133,12 +133,14 @@ def test_a_model_drives_and_only_the_takeover_is_recorded(screen, start):
     assert len(log.steps) > round(20 * by_hand_s) >= len(labels())
 
 
-def test_collecting_by_hand_waits_for_the_person(screen, start):
-    process = start("collect", "controller=teleop", "frames=12", "circuit=circuit1", "noise=none")
+def test_collecting_by_hand_waits_for_the_person_in_one_window(screen, start):
+    keys = "controller=teleop frames=12 episode_frames=4 workers=2 circuit=circuit1 noise=none"
+    process = start("collect", *keys.split())
     wait_for_keyboard(process)
     xdotool("keydown", "d")
     finish(process)
     assert len(labels()) == 12 and (labels()[:, 0] < 0).all()
+    assert len(list(Path("data").rglob("*.bin"))) == 1
 
 
 def test_a_replay_shows_the_saved_drive_until_it_is_closed(screen, start):

@@ -1,5 +1,5 @@
 # @package _global_
-# About 20 minutes on two cores. It needs 6 GB of memory and 3 GB of disk.
+# About 20 minutes on two cores. It needs 6 GB of memory and 2 GB of disk.
 frames: 240000
 # A camera cannot tell a push from a corner that has just ended, so fewer pushes make the corners
 # more precise. So many frames still hold enough recoveries.

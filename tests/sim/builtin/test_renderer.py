@@ -81,3 +81,10 @@ def test_a_new_look_leaves_the_car_alone():
     before, state = sim.frames(), sim.state
     sim.redecorate(replace(world, seed=1))
     assert sim.frames() != before and sim.state == state
+
+
+def test_a_look_keeps_no_shadow_of_the_one_before():
+    keys, road = "scene.trees_per_km=1000", straight(900.0)
+    renderer(keys, road, seed=1)
+    second, fresh = (renderer(keys, each, seed=2) for each in (road, straight(900.0)))
+    assert np.array_equal(second.render(State(50.0)), fresh.render(State(50.0)))
