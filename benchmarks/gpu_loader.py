@@ -41,7 +41,7 @@ def measure(root: str, batch_size: int) -> None:
         return count / (time.perf_counter() - started_s)
 
     epoch = data.train_dataloader()
-    resident = next(iter(epoch))
+    resident = Batch(*(part.contiguous() for part in next(iter(epoch))))
     rate(epoch)
     rates = [(rate(epoch), rate(repeat(resident, len(epoch)))) for _ in range(3)]
     ours, there = map(statistics.median, zip(*rates, strict=True))

@@ -13,6 +13,7 @@ import torch
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 KEPT_FREE_BYTES = 2**30
+GPU_SAMPLES_AT_ONCE = 256
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,7 +51,7 @@ def feed_to(
     finish: Callable[[Batch], Batch],
     parts: list[np.ndarray],
 ) -> Iterator[Batch]:
-    """While a GPU runs the network, one batch is loaded, and another sent and finished."""
+    """While a GPU runs the network, some batches are loaded, and others sent and finished."""
     if device.type != "cuda":
         # The network has every core, and a thread beside it would only get in its way.
         yield from map(finish, map(load, parts))
@@ -62,11 +63,17 @@ def feed_to(
             batch = finish(Batch(*(part.to(device, non_blocking=True) for part in batch)))
         return batch, second.record_event()
 
-    for batch, finished in _one_ahead(send_and_finish, _one_ahead(load, parts)):
+    # Starting the work costs as much for one small batch as for several.
+    together = max(GPU_SAMPLES_AT_ONCE // len(parts[0]), 1)
+    groups = [parts[first : first + together] for first in range(0, len(parts), together)]
+    sent = _one_ahead(send_and_finish, _one_ahead(load, map(np.concatenate, groups)))
+    for group, ((images, labels), finished) in zip(groups, sent, strict=True):
         main.wait_event(finished)
-        for part in batch:
-            part.record_stream(main)  # or its memory could be reused while the network reads it
-        yield batch
+        for tensor in (images, labels):
+            tensor.record_stream(main)  # or its memory could be reused while the network reads it
+        # Dealt like cards, because augmentation treats neighbours alike.
+        for first in range(len(group)):
+            yield Batch(images[first :: len(group)], labels[first :: len(group)])
 
 
 def _one_ahead(make: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -9,7 +9,7 @@ import torch
 from iliar.config.compose import compose
 from iliar.config.training import TrainConfig
 from iliar.learning.augment import augment
-from iliar.learning.batches import Batch, _one_ahead, feed_to
+from iliar.learning.batches import GPU_SAMPLES_AT_ONCE, Batch, _one_ahead, feed_to
 
 FAULTS_OF_TEN_TENSORS = """
 import resource, torch
@@ -40,20 +40,26 @@ def test_large_tensors_stop_asking_the_kernel_for_pages():
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_a_busy_gpu_gets_the_batches_that_a_cpu_does():
+def test_a_busy_gpu_gets_every_sample_once_as_a_cpu_finishes_it():
     settings = compose(TrainConfig).augment
-    images = torch.from_numpy(np.random.default_rng(0).integers(256, size=(320, 9, 64, 64))).byte()
+    images = torch.from_numpy(np.random.default_rng(0).integers(256, size=(2048, 9, 32, 32))).byte()
 
-    def fed(device):
+    def fed(device, count):
         rng, busy = np.random.default_rng(1), torch.ones(4096, 4096, device=device)
         for batch in feed_to(
             torch.device(device),
-            lambda rows: Batch(images[rows].pin_memory(), torch.tensor(rows).float()),
+            lambda rows: Batch(images[rows].pin_memory(), torch.tensor(rows + 1.0).float()),
             lambda batch: Batch(*augment(*batch, settings, rng)),
-            np.array_split(np.arange(320), 20),
+            np.array_split(np.arange(2048), count),
         ):
             if device != "cpu":
                 busy @ busy  # so that the batch is read long after it was handed over
             yield [part.clone() for part in batch]
 
-    torch.testing.assert_close(list(fed("cuda:0")), list(fed("cpu")), check_device=False)
+    def in_order(batches):
+        views, labels = (torch.cat(parts).cpu() for parts in zip(*batches, strict=True))
+        return views[labels.abs().argsort()], labels[labels.abs().argsort()]
+
+    batches = list(fed("cuda:0", 32))
+    assert all(len(labels) == 64 and 16 < (labels < 0).sum() < 48 for _, labels in batches)
+    torch.testing.assert_close(in_order(batches), in_order(fed("cpu", 2048 // GPU_SAMPLES_AT_ONCE)))
