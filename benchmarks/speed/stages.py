@@ -86,7 +86,7 @@ def resnet_epoch(bench: Bench) -> Iterator[Row]:
 
     def row(bench: Bench, frames: int, case: str, target: int, *words: str) -> Row:
         data = bench.frames(frames)
-        ours = _trained_per_s(bench, data, 2, "model=resnet9ch", "model.pretrained=false", *words)
+        ours = _trained_per_s(bench, data, 4, "model=resnet9ch", "model.pretrained=false", *words)
         theirs = bench.call("classic:trained_per_s", data)
         return Row(f"{frames:,} frames{case}", "samples/s", ours, "classic", theirs, target)
 
