@@ -94,7 +94,9 @@ class Ranking:
             *self.notes,
         ]
         if self.winner:
-            lines.append(f"The winner is {self.winner.path}; `iliar export` takes it to models/.")
+            # A bare `iliar export` takes the newest sweep's winner, which may be another.
+            path = self.winner.path
+            lines.append(f"The winner is {path}; `iliar export run={path}` takes it to models/.")
         return "\n".join(lines)
 
     def plain(self) -> dict[str, Any]:

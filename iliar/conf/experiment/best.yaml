@@ -1,8 +1,8 @@
 # @package _global_
 # About 20 minutes on two cores. It needs 6 GB of memory and 2 GB of disk.
 frames: 240000
-# A camera cannot tell a push from a corner that has just ended, so fewer pushes make the corners
-# more precise. So many frames still hold enough recoveries.
+# A camera cannot tell a push from a corner that has just ended, and so many frames hold enough
+# recoveries with gentler ones.
 noise:
   lateral_mps2: 0.22
   spread: 3.0
