@@ -13,7 +13,7 @@ import torch
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 KEPT_FREE_BYTES = 2**30
-GPU_SAMPLES_AT_ONCE = 256
+SAMPLES_AT_ONCE = 256
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,9 +52,15 @@ def feed_to(
     parts: list[np.ndarray],
 ) -> Iterator[Batch]:
     """While a GPU runs the network, some batches are loaded, and others sent and finished."""
+    # Starting the work costs as much for one small batch as for several.
+    together = max(SAMPLES_AT_ONCE // len(parts[0]), 1)
+    groups = [parts[first : first + together] for first in range(0, len(parts), together)]
     if device.type != "cuda":
         # The network has every core, and a thread beside it would only get in its way.
-        yield from map(finish, map(load, parts))
+        for group in groups:
+            sizes = [len(part) for part in group]
+            images, labels = load(np.concatenate(group))
+            yield from map(finish, map(Batch, images.split(sizes), labels.split(sizes)))
         return
     main, second = torch.cuda.current_stream(device), torch.cuda.Stream(device)
 
@@ -63,9 +69,6 @@ def feed_to(
             batch = finish(Batch(*(part.to(device, non_blocking=True) for part in batch)))
         return batch, second.record_event()
 
-    # Starting the work costs as much for one small batch as for several.
-    together = max(GPU_SAMPLES_AT_ONCE // len(parts[0]), 1)
-    groups = [parts[first : first + together] for first in range(0, len(parts), together)]
     sent = _one_ahead(send_and_finish, _one_ahead(load, map(np.concatenate, groups)))
     for group, ((images, labels), finished) in zip(groups, sent, strict=True):
         main.wait_event(finished)

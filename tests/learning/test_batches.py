@@ -9,7 +9,7 @@ import torch
 from iliar.config.compose import compose
 from iliar.config.training import TrainConfig
 from iliar.learning.augment import augment
-from iliar.learning.batches import GPU_SAMPLES_AT_ONCE, Batch, _one_ahead, feed_to
+from iliar.learning.batches import SAMPLES_AT_ONCE, Batch, _one_ahead, feed_to
 
 FAULTS_OF_TEN_TENSORS = """
 import resource, torch
@@ -62,4 +62,4 @@ def test_a_busy_gpu_gets_every_sample_once_as_a_cpu_finishes_it():
 
     batches = list(fed("cuda:0", 32))
     assert all(len(labels) == 64 and 16 < (labels < 0).sum() < 48 for _, labels in batches)
-    torch.testing.assert_close(in_order(batches), in_order(fed("cpu", 2048 // GPU_SAMPLES_AT_ONCE)))
+    torch.testing.assert_close(in_order(batches), in_order(fed("cpu", 2048 // SAMPLES_AT_ONCE)))
