@@ -154,7 +154,6 @@ def from_nothing(bench: Bench) -> Iterator[Row]:
     def departures(out: str) -> Side:
         return Side(_drive(bench, bench.folder / out, f"'{bench.circuits}'")["departures"])
 
-    # The default budget: with half its frames or fewer, the car leaves generated circuits.
     ours = bench.iliar(*demo, "out=ours")
     yield Row("iliar's model on the real circuits", "departures", departures("ours"), target=0)
     limit_s = CLASSIC_TIME_FACTOR * ours.value
