@@ -6,6 +6,8 @@ from pydantic import ConfigDict, Field
 
 from iliar.settings import Count, FractionBelowOne, Settings
 
+Channels = Annotated[list[Count], Field(min_length=1)]
+
 
 class EncoderSettings(Settings):
     layers: Count
@@ -18,7 +20,7 @@ class ModelKeys(Settings):
 
     model_config = ConfigDict(extra="ignore")
 
-    channels: Annotated[list[Count], Field(min_length=1)] | None = None
+    channels: Channels | None = None
     hidden: Count | None = None
     dropout: FractionBelowOne | None = None
     pretrained: bool | None = None

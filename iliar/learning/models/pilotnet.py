@@ -5,7 +5,9 @@ import math
 import torch
 from torch import nn
 
+from iliar.learning.models.keys import Channels
 from iliar.learning.spec import ModelSpec
+from iliar.settings import Count, FractionBelowOne
 
 
 class PilotNet(nn.Module):
@@ -14,7 +16,7 @@ class PilotNet(nn.Module):
     crop_top = 0.25
 
     def __init__(
-        self, spec: ModelSpec, *, channels: list[int], hidden: int, dropout: float
+        self, spec: ModelSpec, *, channels: Channels, hidden: Count, dropout: FractionBelowOne
     ) -> None:
         super().__init__()
         layers: list[nn.Module] = []

@@ -4,10 +4,13 @@ import torch
 
 from iliar.learning.models.resnet_trunk import WIDTH, ResNetModel, regression_head
 from iliar.learning.spec import ModelSpec
+from iliar.settings import FractionBelowOne
 
 
 class PilotNetResNet9Ch(ResNetModel):
-    def __init__(self, spec: ModelSpec, *, pretrained: bool, weights: str, dropout: float) -> None:
+    def __init__(
+        self, spec: ModelSpec, *, pretrained: bool, weights: str, dropout: FractionBelowOne
+    ) -> None:
         super().__init__(spec, spec.views, pretrained, weights)
         self.head = regression_head(WIDTH, spec.outputs, dropout)
 
