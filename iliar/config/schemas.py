@@ -50,9 +50,8 @@ class WorldConfig(Config):
     variety: Fraction
     sim: Component
 
-    def build_world(self, road: Road, seed: int, share_of_variety: float = 1.0) -> World:
-        scene = vary(self.scene, share_of_variety * self.variety, seed)
-        return World(road, self.vehicle, self.camera, scene, seed)
+    def build_world(self, road: Road, seed: int) -> World:
+        return World(road, self.vehicle, self.camera, vary(self.scene, self.variety, seed), seed)
 
     def check_sim(self) -> None:
         self.sim.factory.check(self.vehicle, self.scene)

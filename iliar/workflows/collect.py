@@ -132,7 +132,7 @@ def record_episode(
 
 def _dressed(config: CollectConfig, road: Road, rng: np.random.Generator) -> World:
     # Looks near the given one teach precision there, and the far ones teach what a road is.
-    share = min(rng.random() / NEAR_LOOK_SHARE, 1.0)
+    variety = min(rng.random() / NEAR_LOOK_SHARE, 1.0) * config.variety
     seed = int(rng.integers(2**31)) if config.variety else config.seed
-    world = config.build_world(road, seed, share)
-    return replace(world, rig=vary_mount(world.rig, share * config.variety, rng))
+    world = config.model_copy(update={"variety": variety}).build_world(road, seed)
+    return replace(world, rig=vary_mount(world.rig, variety, rng))
