@@ -1,4 +1,4 @@
-"""The base of every typed group of settings. The values themselves live in `iliar/conf`."""
+"""The base of every typed group of settings. The values themselves live in `conf/`."""
 
 from pathlib import Path
 from typing import Annotated

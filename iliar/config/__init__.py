@@ -1,1 +1,1 @@
-"""Typed schemas over the Hydra groups in `iliar/conf`, and the one way to compose them."""
+"""Typed schemas over the Hydra groups in `conf/`, and the one way to compose them."""

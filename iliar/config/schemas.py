@@ -26,7 +26,7 @@ TELEOP_TARGET = "iliar.control.by_hand.ByHand"
 
 class Config(Settings):
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
-    name: ClassVar[str]  # of the primary file in iliar/conf
+    name: ClassVar[str]  # of the primary file in conf/
 
     def resolved(self) -> dict[str, Any]:
         """Plain values, laid out as in the config files."""

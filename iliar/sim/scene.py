@@ -48,7 +48,7 @@ def vary(scene: Scene, variety: float, seed: int) -> Scene:
     def unless(chance: float, value: float) -> float:
         return 0.0 if rng.random() < chance else value
 
-    # These ranges stop short of the test conditions in iliar/conf/scene, which must stay unseen.
+    # These ranges stop short of the test conditions in conf/scene, which must stay unseen.
     asphalt = colour(uniform(), uniform(0, 0.12), uniform(0.16, 0.55))
     paint = colour(0.14, unless(0.75, uniform(0.4, 0.8)), uniform(0.72, 1))
     lines = rng.choice(["both", "edge", "centre"], p=[0.55, 0.3, 0.15])
