@@ -36,8 +36,10 @@ def foreign_chunk(samples):
     return table + b"".join(bodies)
 
 
-def record(parent, samples, name="drive", per_chunk=500, recoveries=False, times_s=None):
-    origin = Origin(source="test", deliberate_recoveries=recoveries)
+def record(
+    parent, samples, name="drive", per_chunk=500, recoveries=False, times_s=None, setup=None
+):
+    origin = Origin(source="test", deliberate_recoveries=recoveries, setup=setup)
     with Recorder(parent, name, RecorderSettings(frames_per_chunk=per_chunk), origin) as recorder:
         for number, each in enumerate(samples):
             recorder.add(each, number / 20 if times_s is None else times_s[number])

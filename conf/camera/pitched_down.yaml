@@ -3,4 +3,4 @@ defaults:
   - default
   - _self_
 
-pitch_down_deg: 13.0
+pitch_error_deg: 3.0

@@ -3,4 +3,4 @@ defaults:
   - default
   - _self_
 
-pitch_down_deg: 7.0
+pitch_error_deg: -3.0

@@ -53,6 +53,9 @@ class WorldConfig(Config):
     def build_world(self, road: Road, seed: int) -> World:
         return World(road, self.vehicle, self.camera, vary(self.scene, self.variety, seed), seed)
 
+    def build_task(self, road: Road | None = None) -> Task:
+        return Task(self.vehicle, self.driving, road, self.camera.nominal)
+
     def check_sim(self) -> None:
         self.sim.factory.check(self.vehicle, self.scene)
 
@@ -69,7 +72,7 @@ class DrivingConfig(WorldConfig):
 
     def build_controller(self, road: Road | None) -> Controller:
         known_road = road if self.controller.factory.uses_road else None
-        return self.controller.build(Task(self.vehicle, self.driving, known_road))
+        return self.controller.build(self.build_task(known_road))
 
 
 class CollectConfig(DrivingConfig, CommandConfig):

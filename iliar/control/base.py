@@ -7,7 +7,8 @@ from typing import Annotated, ClassVar, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from iliar.camera.rig import Frames
+from iliar.camera.rig import Frames, Rig
+from iliar.car_setup import CarSetup
 from iliar.errors import UserError
 from iliar.road.path import Road
 from iliar.settings import Positive, Settings
@@ -23,6 +24,7 @@ class Driving(Settings):
     max_lateral_mps2: Positive
     max_acceleration_mps2: Positive
     max_braking_mps2: Positive
+    lane_offset_m: Annotated[float, Field(ge=-50, le=50)] = 0.0
 
     @property
     def period_s(self) -> float:
@@ -34,12 +36,24 @@ class Task:
     vehicle: Vehicle
     driving: Driving
     known_road: Road | None = None
+    camera: Rig | None = None  # as its owner believes it to be mounted; None if unknown
 
     @property
     def road(self) -> Road:
+        """With the line to follow as its centre line."""
         if self.known_road is None:
             raise UserError("This controller gets no road; set uses_road = True on its class.")
-        return self.known_road
+        return self.known_road.lane(self.driving.lane_offset_m)
+
+    @property
+    def setup(self) -> CarSetup:
+        assert self.camera is not None
+        return CarSetup(
+            vehicle=self.vehicle,
+            camera=self.camera,
+            rate_hz=self.driving.rate_hz,
+            lane_offset_m=self.driving.lane_offset_m,
+        )
 
 
 class Observation(NamedTuple):

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from iliar.car_setup import CarSetup
 from iliar.errors import UserError
 from iliar.learning.settings import DataSettings
 from iliar.recording.dataset import Dataset
+from iliar.recording.mixing import common_setup, refuse_relabelled, same_moments
 
 BLOCKS_PER_VALIDATION_SET = 4
 
@@ -17,6 +19,8 @@ BLOCKS_PER_VALIDATION_SET = 4
 class Selection:
     """Rows of the dataset's table. `train` is not yet balanced; `validation` never is."""
 
+    setup: CarSetup | None  # of the car that the data is from, if it says
+    steering_rad: np.ndarray  # of every row of the table, at that car's steering ratio
     excluded: np.ndarray
     repeated: np.ndarray
     off_line: np.ndarray
@@ -24,9 +28,12 @@ class Selection:
     validation: np.ndarray
 
 
-def select(dataset: Dataset, settings: DataSettings) -> Selection:
+def select(dataset: Dataset, settings: DataSettings, seen: np.ndarray | None = None) -> Selection:
+    """`seen` has the `picture_crc32` of frames that the first weights were trained on."""
     table = dataset.table
     excluded = named_rows(dataset, settings.exclude, "data.exclude")
+    setup, steering_rad = common_setup(dataset, ~excluded)
+    refuse_relabelled(dataset, ~excluded, steering_rad)
     repeated = np.zeros(len(table), bool)
     if settings.drop_repeats:
         repeated[~excluded] = table[["crc32", "steering_rad"]][~excluded].duplicated()
@@ -35,13 +42,26 @@ def select(dataset: Dataset, settings: DataSettings) -> Selection:
     if settings.keep_recoveries:
         off_line &= ~table.deliberate_recoveries.to_numpy()
     usable = ~excluded & ~repeated & ~off_line
+    unseen, gap_frames = usable, settings.validation_gap_frames
+    if seen is not None:
+        trained_on = same_moments(dataset, table.picture_crc32.isin(seen).to_numpy())
+        unseen = usable & ~_near(dataset, trained_on, gap_frames)
     if settings.validation_recordings:
         named = settings.validation_recordings
-        held_out = named_rows(dataset, named, "data.validation_recordings") & usable
+        held_out = named_rows(dataset, named, "data.validation_recordings") & unseen
     else:
-        held_out = _hold_out(dataset, usable, settings)
-    train = usable & ~_near(dataset, held_out, settings.validation_gap_frames)
-    return Selection(*map(np.flatnonzero, (excluded, repeated, off_line, train, held_out)))
+        held_out = _hold_out(dataset, unseen, usable.sum(), settings)
+    if seen is not None and held_out.sum() < 2 <= usable.sum():
+        raise UserError(
+            "The run in start_from has trained on all the frames that could validate this one; "
+            "add new recordings to data.root, or repeat that run's data keys."
+        )
+    held_out = same_moments(dataset, held_out) & unseen
+    train = usable & ~_near(dataset, held_out, gap_frames)
+    if settings.drop_repeats:  # a camera that stands still repeats its picture with other values
+        train &= ~table.picture_crc32.isin(table.picture_crc32[held_out]).to_numpy()
+    masks = (excluded, repeated, off_line, train, held_out)
+    return Selection(setup, steering_rad, *map(np.flatnonzero, masks))
 
 
 def balance(
@@ -62,7 +82,13 @@ def named_rows(dataset: Dataset, ranges: list[str], key: str) -> np.ndarray:
     paths = [(f"/{name}/", f"{Path(name).resolve().as_posix()}/") for name in dataset.recordings]
     for text in ranges:
         span = re.fullmatch(r"(?:(.*):)?(\d+)-(\d+)", text)
-        recordings = _recordings_under(paths, (span[1] or "") if span else text)
+        folders = _folders_named(paths, (span[1] or "") if span else text)
+        if len(folders) > 1:
+            first, second, *_ = folders
+            raise UserError(
+                f"{key}: '{text}' could be {first} or {second}; give more of the folder's path."
+            )
+        recordings = next(iter(folders.values()), [])
         if not recordings or (span and len(recordings) > 1):
             raise UserError(
                 f"{key}: '{text}' matches {len(recordings)} recordings; name a folder of chunks, "
@@ -77,20 +103,27 @@ def named_rows(dataset: Dataset, ranges: list[str], key: str) -> np.ndarray:
     return mask
 
 
-def _recordings_under(paths: list[tuple[str, str]], folder: str) -> list[int]:
-    """`folder` is any run of whole names in a recording's path as given, or an absolute path."""
-    wanted = f"/{Path(folder).as_posix().strip('/')}/"
-    return [
-        number
-        for number, (given, absolute) in enumerate(paths)
-        if not folder or wanted in given or absolute.startswith(wanted)
-    ]
+def _folders_named(paths: list[tuple[str, str]], name: str) -> dict[str, list[int]]:
+    """The folders that a path, or a run of whole names in one, can mean, and their recordings."""
+    if not name:
+        return {".": list(range(len(paths)))}
+    whole = f"{Path(name).expanduser().resolve().as_posix()}/"
+    if found := [n for n, (_, absolute) in enumerate(paths) if absolute.startswith(whole)]:
+        return {name: found}
+    wanted = f"/{Path(name).as_posix().strip('/')}/"
+    folders: dict[str, list[int]] = {}
+    for number, (given, _) in enumerate(paths):
+        if wanted in given:
+            folders.setdefault(given[1 : given.index(wanted) + len(wanted) - 1], []).append(number)
+    return folders
 
 
-def _hold_out(dataset: Dataset, usable: np.ndarray, settings: DataSettings) -> np.ndarray:
+def _hold_out(
+    dataset: Dataset, candidates: np.ndarray, frame_count: int, settings: DataSettings
+) -> np.ndarray:
     """Whole recordings, or contiguous blocks of those too long to give up whole."""
-    rows = np.flatnonzero(usable)
-    wanted = max(1, round(settings.validation_share * len(rows)))
+    rows = np.flatnonzero(candidates)
+    wanted = max(1, round(settings.validation_share * frame_count))
     # Short blocks would cost more in gaps than they hold.
     block = max(
         wanted // BLOCKS_PER_VALIDATION_SET, min(wanted, 2 * settings.validation_gap_frames)
@@ -101,7 +134,7 @@ def _hold_out(dataset: Dataset, usable: np.ndarray, settings: DataSettings) -> n
         whole = len(recording) <= 1.5 * wanted
         units += np.array_split(recording, 1 if whole else round(len(recording) / max(block, 1)))
 
-    held_out, count = np.zeros(len(usable), bool), 0
+    held_out, count = np.zeros(len(candidates), bool), 0
     for index in np.random.default_rng(settings.split_seed).permutation(len(units)):
         if count and count + len(units[index]) / 2 > wanted:
             break

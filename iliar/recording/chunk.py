@@ -28,12 +28,13 @@ class Sample(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A sound sample in a chunk."""
+    """A valid sample in a chunk."""
 
     position: int
     offset: int
     cameras: int
     checksum: int
+    picture_checksum: int  # of the centre JPEG alone
     measurements: Measurements
 
 
@@ -46,7 +47,7 @@ class Damage(NamedTuple):
 
 
 class Contents(NamedTuple):
-    frame_count: int  # sound or not
+    frame_count: int  # valid or not
     entries: list[Entry]
     damage: list[Damage]
 
@@ -73,14 +74,14 @@ def opened(path: Path) -> Iterator[Buffer]:
 
 
 def read_sample(file: BinaryIO, offset: int) -> Sample:
-    """The sample at an offset that `scan` found sound."""
+    """The sample at an offset that `scan` found valid."""
     file.seek(offset)
     *values, left, centre, right = SAMPLE_HEADER.unpack(file.read(SAMPLE_HEADER.size))
     return Sample(Measurements(*values), Frames(*map(file.read, (left, centre, right))))
 
 
 def scan(data: Buffer, checksums: Sequence[int] | None = None) -> Contents:
-    """Sort a chunk's frames into sound and damaged, trusting no number in it."""
+    """Sort a chunk's frames into valid and damaged, trusting no number in it."""
     count, damage = _frame_count(data)
     if count is None:
         lost = len(checksums) if checksums is not None else USUAL_FRAMES
@@ -91,7 +92,7 @@ def scan(data: Buffer, checksums: Sequence[int] | None = None) -> Contents:
 
     entries: list[Entry] = []
     seen: set[int] = set()
-    # Sound samples do not overlap, so a file that makes us read it many times over is not sound.
+    # Valid samples do not overlap, so a file that makes us read it many times over is damaged.
     budget = 4 * len(data)
     for position, offset in enumerate(struct.unpack_from(f"<{count}Q", data, 8)):
         try:
@@ -107,7 +108,9 @@ def scan(data: Buffer, checksums: Sequence[int] | None = None) -> Contents:
             damage.append(Damage(position, 1, str(error)))
         else:
             seen.add(offset)
-            entries.append(Entry(position, offset, cameras, checksum, measurements))
+            *_, centre, right = SAMPLE_HEADER.unpack_from(data, offset)
+            picture = zlib.crc32(data[end - right - centre : end - right])
+            entries.append(Entry(position, offset, cameras, checksum, picture, measurements))
 
     if checksums is not None and len(checksums) > count:
         damage.append(Damage(count, len(checksums) - count, "listed in the sidecar but missing"))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from iliar.camera.rig import Frames
+from iliar.car_setup import CarSetup
 from iliar.errors import UserError
 from iliar.keys import short_key
 from iliar.recording import chunk
@@ -35,19 +36,20 @@ class DamagedFrames(NamedTuple):
 
 @dataclass
 class Dataset:
-    """`table` has a row for each sound frame, in recorded order.
+    """`table` has a row for each valid frame, in recorded order.
 
-    Its columns: the six measurements, `time_s`, `cameras`, `crc32`, `deliberate_recoveries`,
-    `chunk` (into `chunks`) with `position` and `offset`, and `recording` (into `recordings`)
-    with `frame`.
+    Its columns: the six measurements, `time_s`, `cameras`, `crc32`, `picture_crc32` (of the centre
+    JPEG), `deliberate_recoveries`, `chunk` (into `chunks` and `setups`) with `position` and
+    `offset`, and `recording` (into `recordings`) with `frame`.
     """
 
     table: pd.DataFrame
     chunks: list[Path]
+    setups: list[CarSetup | None]
     recordings: list[str]  # each is one folder of chunks
     sources: set[str | None]
     damage: list[DamagedFrames]
-    frame_count: int  # sound or not
+    frame_count: int  # valid or not
     fingerprint: str  # of the contents, wherever they are kept
 
     def __post_init__(self) -> None:
@@ -123,15 +125,19 @@ def open_dataset(roots: Sequence[Path]) -> Dataset:
     recoveries = [summary.deliberate_recoveries for summary in summaries]
 
     table = pd.concat(tables, ignore_index=True)
-    chunk_of = np.repeat(np.arange(len(chunks)), [summary.sound_count for summary in summaries])
+    chunk_of = np.repeat(np.arange(len(chunks)), [summary.valid_count for summary in summaries])
     table["chunk"] = chunk_of
     table["recording"] = np.array(recording_of)[chunk_of]
     table["frame"] = np.array(first_frames)[chunk_of] + table.position
     table["deliberate_recoveries"] = np.array(recoveries)[chunk_of]
     contents = [recording_of, recoveries, [summary.checksum for summary in summaries]]
+    # Left out where there are none, so that older data keeps its fingerprint and its runs.
+    if sidecars := [each.sidecar_checksum for each in summaries if each.sidecar_checksum]:
+        contents.append(sidecars)
     return Dataset(
         table,
         chunks,
+        [summary.setup for summary in summaries],
         [folder.as_posix() for folder in number],
         {summary.source for summary in summaries},
         [

@@ -1,4 +1,4 @@
-"""`dataset_index.csv`: where each sound frame of a folder is, built once and kept up to date."""
+"""`dataset_index.csv`: where each valid frame of a folder is, built once and kept up to date."""
 
 import logging
 import os
@@ -15,16 +15,20 @@ from pyarrow import csv
 from pydantic import BaseModel
 
 from iliar import files
+from iliar.car_setup import CarSetup
 from iliar.progress import progress_bar
 from iliar.recording import chunk
-from iliar.recording.sidecar import read_sidecar, sidecar_path
+from iliar.recording.sidecar import Sidecar, read_sidecar, sidecar_path
 from iliar.vehicle.messages import Measurements
 
 INDEX_NAME = "dataset_index.csv"
-INDEX_VERSION = 2
+# Used instead if another program has a file of the usual name, as the classic system does.
+OTHER_INDEX_NAME = ".iliar_dataset_index.csv"
+OWN_HEADER = b'"file","position","offset","cameras","crc32",'
+INDEX_VERSION = 3
 SCHEMA = pa.schema(
     [("file", pa.string())]
-    + [(name, pa.int64()) for name in ("position", "offset", "cameras", "crc32")]
+    + [(name, pa.int64()) for name in ("position", "offset", "cameras", "crc32", "picture_crc32")]
     + [(name, pa.float64()) for name in ("time_s", *Measurements._fields)]
 )
 
@@ -34,8 +38,10 @@ log = logging.getLogger(__name__)
 class ChunkSummary(BaseModel):
     stamp: list[int]  # tells when the chunk or its sidecar has changed
     frame_count: int
-    sound_count: int
+    valid_count: int
     checksum: int
+    sidecar_checksum: int | None  # of what a version 2 sidecar adds to the labels
+    setup: CarSetup | None
     source: str | None
     deliberate_recoveries: bool
     damage: list[chunk.Damage]
@@ -69,7 +75,7 @@ def natural_key(name: str) -> list[str | int]:
 
 
 def load_index(root: Path, names: list[str]) -> Index:
-    """The summary of each named chunk, and their sound frames in the same order."""
+    """The summary of each named chunk, and their valid frames in the same order."""
     stamps = {name: _stamp(root / name) for name in names}
     stored = _read(root)
     if _is_current(stored, stamps):
@@ -99,7 +105,7 @@ def _read(root: Path) -> Index:
     """The stored index. One that is missing, stale in form or damaged counts as empty."""
     try:
         manifest = _Manifest.model_validate_json(_manifest_path(root).read_bytes())
-        text = (root / INDEX_NAME).read_bytes()
+        text = _index_path(root).read_bytes()
     except (OSError, ValueError):
         return {}, SCHEMA.empty_table()
     if (manifest.version, manifest.csv_crc32) != (INDEX_VERSION, zlib.crc32(text)):
@@ -117,10 +123,21 @@ def _write(root: Path, index: Index) -> None:
     text = sink.getvalue().to_pybytes()
     manifest = _Manifest(version=INDEX_VERSION, csv_crc32=zlib.crc32(text), chunks=index[0])
     try:
-        files.write_bytes(root / INDEX_NAME, text)
+        files.write_bytes(_index_path(root), text)
         files.write_text(_manifest_path(root), manifest.model_dump_json())
     except OSError as error:
         log.warning("The index of %s was not saved: %s.", root, error.strerror)
+
+
+def _index_path(root: Path) -> Path:
+    usual = root / INDEX_NAME
+    if not os.path.lexists(usual):
+        return usual
+    if usual.is_file() and not usual.is_symlink():
+        with usual.open("rb") as file:
+            if file.read(len(OWN_HEADER)) == OWN_HEADER:
+                return usual
+    return root / OTHER_INDEX_NAME
 
 
 def _manifest_path(root: Path) -> Path:
@@ -132,8 +149,8 @@ def _update(root: Path, stored: Index, stamps: dict[str, list[int]]) -> Index:
     first_row = 0
     for name, summary in stored[0].items():
         if summary.stamp == stamps.get(name):
-            parts[name] = summary, stored[1].slice(first_row, summary.sound_count)
-        first_row += summary.sound_count
+            parts[name] = summary, stored[1].slice(first_row, summary.valid_count)
+        first_row += summary.valid_count
     changed = [name for name in stamps if name not in parts]
     with ThreadPoolExecutor(2) as pool, progress_bar("Indexing", len(changed), "chunk") as bar:
         scans = pool.map(lambda name: _scan(root, name, stamps[name]), changed)
@@ -153,19 +170,28 @@ def _scan(root: Path, name: str, stamp: list[int]) -> tuple[ChunkSummary, pa.Tab
     with chunk.opened(root / name) as data:
         contents = chunk.scan(data, sidecar.crc32 if sidecar else None)
 
-    whole = np.array([entry[:4] for entry in contents.entries], np.int64).reshape(-1, 4)
-    position, offset, cameras, checksums = whole.T
+    whole = np.array([entry[:5] for entry in contents.entries], np.int64).reshape(-1, 5)
+    position, _, _, checksums, _ = whole.T
     values = np.array([entry.measurements for entry in contents.entries]).reshape(-1, 6)
     values[~np.isfinite(values)] = np.nan
     time_s = np.array(sidecar.time_s, float)[position] if sidecar else np.full(len(whole), np.nan)
-    columns = [pa.repeat(name, len(whole)), position, offset, cameras, checksums, time_s, *values.T]
+    columns = [pa.repeat(name, len(whole)), *whole.T, time_s, *values.T]
     summary = ChunkSummary(
         stamp=stamp,
         frame_count=contents.frame_count,
-        sound_count=len(whole),
+        valid_count=len(whole),
         checksum=zlib.crc32(checksums.astype("<u4").tobytes()),
+        sidecar_checksum=_labels_checksum(sidecar),
+        setup=sidecar.origin.setup if sidecar else None,
         source=sidecar.origin.source if sidecar else None,
         deliberate_recoveries=sidecar is not None and sidecar.origin.deliberate_recoveries,
         damage=damage + contents.damage,
     )
     return summary, pa.table(columns, schema=SCHEMA)
+
+
+def _labels_checksum(sidecar: Sidecar | None) -> int | None:
+    if sidecar is None or sidecar.format_version == 1:
+        return None
+    labels = sidecar.model_dump_json(include={"origin": {"setup"}, "geometry": True})
+    return zlib.crc32(labels.encode())

@@ -11,7 +11,7 @@ from pydantic import Field
 from iliar import files
 from iliar.errors import UserError
 from iliar.recording.chunk import MAX_FRAMES, Sample, pack_chunk, pack_sample
-from iliar.recording.sidecar import FORMAT_VERSION, Origin, Sidecar, sidecar_path
+from iliar.recording.sidecar import FORMAT_VERSION, Geometry, Origin, Sidecar, sidecar_path
 from iliar.settings import Settings
 
 MAX_CHUNKS_WAITING = 2
@@ -31,14 +31,18 @@ class Recorder:
         self._origin = origin
         self._samples: list[bytes] = []
         self._times_s: list[float | None] = []
+        self._geometry: list[Geometry] = []
         self._chunk_count = 0
         self._writer = ThreadPoolExecutor(1, "recorder")
         self._writes: deque[Future[None]] = deque()
 
-    def add(self, sample: Sample, time_s: float | None = None) -> None:
+    def add(
+        self, sample: Sample, time_s: float | None = None, geometry: Geometry | None = None
+    ) -> None:
         """Waits only if the disk falls whole chunks behind. Raises if a write has failed."""
         self._samples.append(pack_sample(sample))
         self._times_s.append(time_s)
+        self._geometry.append(geometry or Geometry())
         self.frame_count += 1
         if len(self._samples) >= self._settings.frames_per_chunk:
             self.flush()
@@ -48,10 +52,11 @@ class Recorder:
     def flush(self) -> None:
         """Start writing the frames gathered so far as a chunk."""
         if self._samples:
-            samples, times_s, self._samples, self._times_s = self._samples, self._times_s, [], []
+            gathered = self._samples, self._times_s, self._geometry
+            self._samples, self._times_s, self._geometry = [], [], []
             path = self.folder / f"chunk_{self._chunk_count:05d}.bin"
             self._chunk_count += 1
-            self._writes.append(self._writer.submit(self._write, path, samples, times_s))
+            self._writes.append(self._writer.submit(self._write, path, *gathered))
 
     def close(self) -> None:
         self.flush()
@@ -67,12 +72,19 @@ class Recorder:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _write(self, path: Path, samples: list[bytes], times_s: list[float | None]) -> None:
+    def _write(
+        self,
+        path: Path,
+        samples: list[bytes],
+        times_s: list[float | None],
+        geometry: list[Geometry],
+    ) -> None:
         sidecar = Sidecar(
             format_version=FORMAT_VERSION,
             origin=self._origin,
             time_s=times_s,
             crc32=[zlib.crc32(sample) for sample in samples],
+            geometry=geometry if any(map(any, geometry)) else None,
         )
         try:
             # The sidecar appears first, so that a chunk is never seen without it.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from iliar.recording.chunk import Sample
 from iliar.recording.recorder import Recorder, RecorderSettings
-from iliar.recording.sidecar import Origin
+from iliar.recording.sidecar import Geometry, Origin
 
 
 class StretchRecorder:
@@ -19,7 +19,9 @@ class StretchRecorder:
         self._closer = ThreadPoolExecutor(1, "stretches")
         self._closing: list[Future[None]] = []
 
-    def add(self, origin: Origin, sample: Sample, time_s: float) -> None:
+    def add(
+        self, origin: Origin, sample: Sample, time_s: float, geometry: Geometry | None = None
+    ) -> None:
         """Another origin starts another stretch. Raises if a write has failed."""
         if origin is not self._origin:
             self.pause()
@@ -27,7 +29,7 @@ class StretchRecorder:
             name = f"stretch_{len(self._closing):04d}"
             self._recorder = Recorder(self.folder, name, self._settings, origin)
             self._origin = origin
-        self._recorder.add(sample, time_s)
+        self._recorder.add(sample, time_s, geometry)
         self.frame_count += 1
         if self._closing and self._closing[-1].done():
             self._closing[-1].result()

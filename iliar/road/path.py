@@ -2,11 +2,15 @@
 
 import cmath
 import math
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from iliar.errors import UserError
+from iliar.keys import short_key
 
 STANDARD_WIDTH_M = 10.0
 
@@ -77,6 +81,33 @@ class Road:
         self._slopes = np.diff(self._table)
         self.points = RoadPoints(*self._table)
         self._lap_turn_rad = float(self.points.heading_rad[-1] - self.points.heading_rad[0])
+        self._lanes: dict[float, Road] = {}
+
+    @cached_property
+    def key(self) -> str:
+        """The same for the same centre line, whatever its name."""
+        points = self.sample(np.linspace(0, self.length_m, 50))
+        return short_key(repr(np.rint(10 * points.offset(0.0)).astype(int).tolist()))
+
+    def lane(self, left_m: float) -> "Road":
+        """The same road, with its centre line moved to the left."""
+        if left_m == 0:
+            return self
+        if left_m not in self._lanes:
+            points = self.points
+            widths_m = (points.left_width_m - left_m, points.right_width_m + left_m)
+            if np.min(widths_m) <= 0 or (left_m * points.curvature_per_m).max() >= 1:
+                raise UserError(
+                    f"driving.lane_offset_m={left_m:g} is off {self.name}, or inside the centre of "
+                    "one of its corners; choose a line nearer to the centre line."
+                )
+            line = points.offset(left_m).view(complex).ravel()
+            along_m = np.r_[0, np.abs(np.diff(line)).cumsum()]
+            even_m = np.linspace(0, along_m[-1], len(line))
+            xy_m = np.interp(even_m, along_m, line).view(float).reshape(-1, 2)
+            left_width_m, right_width_m = (np.interp(even_m, along_m, each) for each in widths_m)
+            self._lanes[left_m] = Road(xy_m, left_width_m, right_width_m, self.name)
+        return self._lanes[left_m]
 
     @property
     def min_radius_m(self) -> float:

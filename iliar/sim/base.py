@@ -19,8 +19,10 @@ class World:
     scene: Scene
     seed: int  # places the scenery
 
-    def on_centre_line(self, progress_m: float, speed_mps: float = 0.0) -> State:
-        point = self.road.sample(progress_m)
+    def on_centre_line(
+        self, progress_m: float, speed_mps: float = 0.0, lane_offset_m: float = 0.0
+    ) -> State:
+        point = self.road.lane(lane_offset_m).sample(progress_m)
         return State(float(point.x_m), float(point.y_m), float(point.heading_rad), speed_mps)
 
 

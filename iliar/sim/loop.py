@@ -20,10 +20,10 @@ class Step(NamedTuple):
 
     time_s: float
     state: State
-    projection: Projection
+    projection: Projection  # onto the line to follow
     label: Decision  # the teacher's if there is one, or else the driver's
     sent: Command
-    departed: bool  # the car's centre is off the road; the next step starts on the centre line
+    departed: bool  # the car's centre is off the road; the next step starts on its line
     controller_s: float
 
     def telemetry(self) -> Telemetry:
@@ -53,7 +53,8 @@ def drive(
     its way to the car, unknown to both. `start_m` settles the branch if the start is a crossing.
     A `sensor` gives the driver its pose; without one it knows the truth, as a teacher always does.
     """
-    road, driving = sim.world.road, driver.task.driving
+    driving = driver.task.driving
+    road = sim.world.road.lane(driving.lane_offset_m)
     profile = SpeedProfile(road, driving)
     rear_axle, centre = Tracker(road, start_m), Tracker(road, start_m)
     half_wheelbase_m = sim.world.vehicle.wheelbase_m / 2
@@ -78,7 +79,8 @@ def drive(
         sim.step(sent, driving.period_s)
         if departed:
             speed_mps = min(max(state.speed_mps, 0.0), float(profile.at(projection.progress_m)))
-            sim.place(sim.world.on_centre_line(projection.progress_m, speed_mps))
+            offset_m = driving.lane_offset_m
+            sim.place(sim.world.on_centre_line(projection.progress_m, speed_mps, offset_m))
             last_command = None
             for part in (driver, teacher, sensor):
                 if part is not None:

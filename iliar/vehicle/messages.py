@@ -1,5 +1,6 @@
 """What goes to the car and what comes back."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,13 @@ class State(NamedTuple):
         """The point on the car's axis that far in front of the rear axle."""
         x_m = self.x_m + distance_m * math.cos(self.heading_rad)
         return x_m, self.y_m + distance_m * math.sin(self.heading_rad)
+
+    def to_car_frame(self, points_m: np.ndarray) -> np.ndarray:
+        """Points are complex numbers, x + iy."""
+        return (points_m - complex(self.x_m, self.y_m)) * cmath.rect(1, -self.heading_rad)
+
+    def to_world_frame(self, points_m: np.ndarray) -> np.ndarray:
+        return points_m * cmath.rect(1, self.heading_rad) + complex(self.x_m, self.y_m)
 
 
 class Measurements(NamedTuple):

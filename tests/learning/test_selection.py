@@ -9,6 +9,7 @@ from iliar.errors import UserError
 from iliar.learning.selection import balance, select
 from iliar.recording.dataset import open_dataset
 from tests.chunks import record, sample
+from tests.driving import configured
 
 ONE = sample(0)
 
@@ -74,3 +75,59 @@ def test_ranges_are_excluded_by_the_names_that_the_audit_gives(tmp_path):
     for wrong in ("ning:1-2", "1-2", "morning:40-50"):
         with pytest.raises(UserError, match=r"data\.exclude"):
             select(dataset, settings(f"data.exclude=[{wrong}]"))
+
+
+def test_a_name_that_fits_several_folders_is_refused(tmp_path):
+    for collection in ("monday", "tuesday"):
+        record(tmp_path / collection, [ONE] * 30, "episode_0003")
+    dataset = open_dataset([tmp_path])
+    with pytest.raises(UserError, match=r"monday/episode_0003 or .*tuesday/episode_0003"):
+        select(dataset, settings("data.exclude=[episode_0003]"))
+    assert select(dataset, settings("data.exclude=[tuesday/episode_0003]")).excluded[0] == 30
+
+
+def test_a_source_converted_twice_is_refused_by_both_names(tmp_path):
+    for name, sign in (("wrong", -1), ("mended", 1)):
+        record(tmp_path, [sample(n, sign * math.sin(n)) for n in range(60)], name)
+    dataset = open_dataset([tmp_path])
+    with pytest.raises(UserError, match=r"mended and .*wrong hold the same pictures"):
+        select(dataset, settings())
+    assert len(select(dataset, settings("data.exclude=[wrong]")).validation)
+
+
+def test_one_drive_in_two_scenes_stays_on_one_side_of_the_split(tmp_path):
+    for scene in (0, 1000):
+        for first in range(0, 100, 10):
+            drive = [sample(n, cte_m=0.1 + n / 100) for n in range(first, first + 10)]
+            others = [sample(scene + n).frames for n in range(first, first + 10)]
+            record(tmp_path, [s._replace(frames=f) for s, f in zip(drive, others, strict=True)])
+    dataset = open_dataset([tmp_path])
+    chosen, cte_m = select(dataset, compose(AuditConfig).data), dataset.table.cte_m
+    assert len(chosen.validation) and not {*cte_m[chosen.train]} & {*cte_m[chosen.validation]}
+
+
+def test_frames_that_the_first_weights_saw_do_not_validate(tmp_path):
+    record(tmp_path, map(sample, range(400)))
+    dataset = open_dataset([tmp_path])
+    first = select(dataset, settings())
+    seen = dataset.table.picture_crc32.to_numpy()[first.train]
+    second = select(dataset, settings("data.split_seed=3"), seen)
+    assert len(second.validation) and not {*second.validation} & {*first.train}
+    with pytest.raises(UserError, match="start_from"):
+        select(dataset, settings(), dataset.table.picture_crc32.to_numpy())
+
+
+def test_a_steering_ratio_converts_and_other_cars_are_refused(tmp_path):
+    def recorded(name, first, count, overrides=""):
+        setup = configured(overrides).build_task().setup
+        record(tmp_path, [sample(n, 1.2) for n in range(first, first + count)], name, setup=setup)
+        return open_dataset([tmp_path])
+
+    recorded("a", 0, 50)
+    chosen = select(recorded("b", 50, 20, "vehicle.steering_ratio=12"), settings())
+    assert chosen.setup.vehicle.steering_ratio == 17.3
+    assert chosen.steering_rad[[0, -1]] == pytest.approx([1.2, 1.73])
+    for number, other in enumerate(("vehicle=rover", "driving.lane_offset_m=-2.5")):
+        dataset = recorded(f"other{number}", 100, 20, other)
+        with pytest.raises(UserError, match=rf"/a and .*other{number} are of different cars"):
+            select(dataset, settings(*["data.exclude=[other0]"] * number))

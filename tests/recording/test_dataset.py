@@ -13,7 +13,7 @@ from tests.chunks import foreign_chunk, record, sample
 STORED = Path(__file__).parents[1] / "stored"
 
 
-def test_bare_chunks_load_in_the_order_of_their_numbers(tmp_path):
+def test_chunks_without_sidecars_load_in_the_order_of_their_numbers(tmp_path):
     for number in (10, 2):
         (tmp_path / f"chunk_{number}.bin").write_bytes(foreign_chunk([sample(number, number)]))
     (tmp_path / "._chunk_2.bin").write_bytes(b"a resource fork")
@@ -40,8 +40,20 @@ def test_the_index_is_built_once_and_notices_changes(tmp_path):
     assert list(second.table.steering_rad[:2]) == [7, 8] and len(second.table) == 4
     assert second.fingerprint != first.fingerprint
 
-    index.write_text("edited by hand")
+    index.write_bytes(index.read_bytes()[:-20])
     assert open_dataset([tmp_path]).table.equals(second.table)
+
+
+def test_another_programs_index_is_left_alone(tmp_path):
+    record(tmp_path, map(sample, range(3)))
+    theirs = tmp_path / "dataset_index.csv"
+    for _ in range(2):  # the second time it has replaced ours
+        theirs.write_text("file,offset\nchunk_0.bin,4008\n")
+        assert len(open_dataset([tmp_path]).table) == 3
+        assert theirs.read_text() == "file,offset\nchunk_0.bin,4008\n"
+        theirs.unlink()
+        open_dataset([tmp_path])
+        assert "picture_crc32" in theirs.read_text()
 
 
 def test_the_fingerprint_survives_a_move_and_nested_roots_count_once(tmp_path):
@@ -81,5 +93,7 @@ def test_the_stored_sample_of_version_1_opens_whole(tmp_path):
     assert dataset.damage == [] and dataset.sources == {"collect"}
     assert list(dataset.table.time_s) == [0, 0.05, 0.1]
     assert dataset.table.deliberate_recoveries.all()
+    assert dataset.fingerprint == "4c17646b16688123"
+    assert dataset.setups[0].symmetric and dataset.setups[0].vehicle.wheelbase_m == 2.65
     assert dataset.table.speed_mps[0] == pytest.approx(10.0)
     assert jpeg.decode(dataset.frames(2).right).shape == (32, 32, 3)

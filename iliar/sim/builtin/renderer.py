@@ -1,4 +1,4 @@
-"""The three cameras' views of a flat world."""
+"""The cameras' views of a flat world."""
 
 import math
 
@@ -20,8 +20,8 @@ class Renderer:
     def __init__(self, world: World) -> None:
         scene, rig = world.scene, world.rig
         rng = np.random.default_rng(world.seed)
-        self._rig = rig
-        self._lens = shaders.Lens(rig.focal_px, rig.height_m, math.radians(rig.pitch_down_deg))
+        self._rig, self._cameras = rig, rig.cameras
+        self._lens = shaders.Lens(rig.focal_px, rig.height_m, self._cameras[0].pitch_down_rad)
         self._shapes = place_scenery(world.road, scene, world.seed)
         self._shapes[:, RED:] *= 255 * scene.light
         self._places = self._shapes[:, 0] + 1j * self._shapes[:, 1]
@@ -37,19 +37,20 @@ class Renderer:
         self._sky = textures.sky_panorama(scene, rng, int(self._sky_lookup[0].max(initial=0)) + 1)
 
     def render(self, state: State) -> np.ndarray:
-        """(3, height, width, 3) uint8 RGB: left, centre, right."""
+        """(cameras, height, width, 3) uint8 RGB, from left to right."""
         rig, grain = self._rig, textures.grain_pyramid()
         x_m, y_m = state.ahead(rig.forward_m)
         distance_m = np.abs(self._places - complex(x_m, y_m))
         (near,) = np.nonzero(distance_m < shaders.SCENERY_RANGE_M)
         farthest_first = self._shapes[near[np.argsort(-distance_m[near], kind="stable")]]
 
-        images = np.empty((3, rig.height_px, rig.width_px, 3), np.uint8)
-        for image, camera_rad in zip(images, rig.yaws_rad, strict=True):
-            yaw_rad = state.heading_rad + camera_rad
+        images = np.empty((len(rig.names), rig.height_px, rig.width_px, 3), np.uint8)
+        for image, camera in zip(images, self._cameras, strict=True):
+            yaw_rad = state.heading_rad + camera.yaw_rad
+            place_m = state.to_world_frame(np.array(complex(camera.forward_m, camera.left_m)))
             turn = round(yaw_rad / math.tau * textures.SKY_COLUMNS)
             shaders.draw_sky(image, self._sky, *self._sky_lookup, turn)
-            view = (image, x_m, y_m, yaw_rad, self._lens)
+            view = (image, float(place_m.real), float(place_m.imag), yaw_rad, self._lens)
             shaders.draw_ground(*view, self._lines, self._ground, self._paint, *grain)
             shaders.draw_shapes(*view, farthest_first, self._paint, *grain)
         return images

@@ -40,8 +40,9 @@ class BuiltinSimulator(Simulator):
     def frames(self) -> Frames:
         if self._frames is None:
             images = self._renderer.render(self.state)
-            quality = self.world.rig.jpeg_quality
-            self._frames = Frames(*(jpeg.encode(image, quality) for image in images))
+            rig = self.world.rig
+            encoded = (jpeg.encode(image, rig.jpeg_quality) for image in images)
+            self._frames = Frames(**dict(zip(rig.names, encoded, strict=True)))
         return self._frames
 
     def redecorate(self, world: World) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iliar.camera.rig import Frames, Rig
+from iliar.camera.rig import Camera, Rig
 from iliar.errors import UserError
 from iliar.sim.gazebo.sdf import CAR_NAME, words
 from iliar.vehicle.messages import State
@@ -63,14 +63,13 @@ def car_model(vehicle: Vehicle, rig: Rig, start: State) -> str:
     front_share = 2 * (WHEEL_MASS_SHARE + KNUCKLE_MASS_SHARE)
     middle_m = (0.5 - front_share) * vehicle.mass_kg * length_m / body_kg
     roll_kgm2, yaw_kgm2 = body_kg * width_m**2 / 12, body_kg * length_m**2 / 4
-    cameras = zip(Frames._fields, rig.yaws_rad, strict=True)
     return f"""
     <model name="{CAR_NAME}" canonical_link="base_footprint">
       <pose>{start.x_m} {start.y_m} 0 0 0 {start.heading_rad}</pose>
       <link name="base_footprint">
         {_inertial(body_kg, (roll_kgm2, yaw_kgm2, yaw_kgm2), middle_m, min(radius_m, width_m / 4))}
         {_bodywork(np.array([length_m, width_m, radius_m]))}
-        {"".join(_camera(name, yaw_rad, rig) for name, yaw_rad in cameras)}
+        {"".join(_camera(camera, rig) for camera in rig.cameras)}
       </link>
       {"".join(_wheel(wheel, vehicle) for wheel in wheels(vehicle))}
       <plugin filename="gz-sim-wheel-slip-system" name="gz::sim::systems::WheelSlip">
@@ -119,11 +118,11 @@ def _tyre(wheel: Wheel, vehicle: Vehicle) -> str:
     </wheel>"""
 
 
-def _camera(name: str, yaw_rad: float, rig: Rig) -> str:
-    pitch_rad = math.radians(rig.pitch_down_deg)
+def _camera(camera: Camera, rig: Rig) -> str:
+    name, forward_m, left_m, height_m, yaw_rad, pitch_rad, roll_rad, *_ = camera
     return f"""
     <sensor name="{name}" type="camera">
-      <pose>{rig.forward_m} 0 {rig.height_m} 0 {pitch_rad} {yaw_rad}</pose>
+      <pose>{forward_m} {left_m} {height_m} {roll_rad} {pitch_rad} {yaw_rad}</pose>
       <topic>/{CAR_NAME}/{name}/image</topic>
       <camera>
         <triggered>true</triggered>

@@ -88,9 +88,10 @@ class GazeboSimulator(Simulator):
         if self._frames is None:
             rig, fine = self.world.rig, self._fine_rig
             pixels = np.frombuffer(self._server.ask(["frames", None]), np.uint8)
-            large = pixels.reshape(3, fine.height_px, fine.width_px, 3)
+            large = pixels.reshape(-1, fine.height_px, fine.width_px, 3)
             images = (jpeg.resize(image, (rig.height_px, rig.width_px)) for image in large)
-            self._frames = Frames(*(jpeg.encode(image, rig.jpeg_quality) for image in images))
+            encoded = (jpeg.encode(image, rig.jpeg_quality) for image in images)
+            self._frames = Frames(**dict(zip(rig.names, encoded, strict=True)))
         return self._frames
 
     def place(self, state: State) -> None:
@@ -124,7 +125,7 @@ class GazeboSimulator(Simulator):
             "wheel_radius_m": self.world.vehicle.wheel_radius_m,
             "friction": self.world.vehicle.friction,
             "wheels": self._wheels,
-            "cameras": Frames._fields,
+            "cameras": self.world.rig.names,
         }
 
     def _acting(self, step: int) -> tuple[list[float], float, float, float]:

@@ -29,7 +29,9 @@ def wrong_share(rig, state, images, is_verge):
     left = ((rig.width_px - 1) / 2 - columns) / rig.focal_px
     depth_m = rig.height_m / (math.sin(pitch) + down * math.cos(pitch))
     local_m = depth_m * (math.cos(pitch) - down * math.sin(pitch) + 1j * left)
-    turns = np.exp(1j * (state.heading_rad + np.array(rig.yaws_rad)))[:, None, None]
+    turns = np.exp(1j * (state.heading_rad + np.array([each.yaw_rad for each in rig.cameras])))[
+        :, None, None
+    ]
     verge = is_verge(complex(*state.ahead(rig.forward_m)) + local_m * turns)
     near = (depth_m > 0) & (depth_m < 40)
     assert verge[:, near].any(axis=1).all()
