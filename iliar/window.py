@@ -13,8 +13,9 @@ os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
 os.environ.setdefault("SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", "1")
 
 import pygame
+from pygame._sdl2 import controller
 
-__all__ = ["Window", "pygame", "require_screen", "to_surface"]
+__all__ = ["Window", "controller", "pygame", "require_screen", "to_surface"]
 
 
 def require_screen() -> None:

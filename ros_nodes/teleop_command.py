@@ -31,8 +31,7 @@ class TeleopCommand(IliarNode[TeleopConfig]):
         self._repeat = self.every(1 / self.config.mux.rate_hz, self._publish)
 
     def configure(self, config: TeleopConfig) -> None:
-        gear, self._teleop = self._teleop.gear, Teleop(config.vehicle, config.teleop)
-        self._teleop.gear = gear
+        self._teleop.settings = config.teleop
 
     def _on_joy(self, joy: Joy) -> None:
         self._teleop.update(time.monotonic(), joy.axes, joy.buttons)
@@ -42,5 +41,6 @@ class TeleopCommand(IliarNode[TeleopConfig]):
     def _publish(self) -> None:
         if (command := self._teleop.command(time.monotonic())) is not None:
             self._commands.publish(command._asdict())
-            values = self._readings.telemetry(Decision(command)).to_values()
-            self._telemetry.publish(Float64MultiArray(data=values))
+            if not self._teleop.lost:  # a lost pad's steering is no label
+                values = self._readings.telemetry(Decision(command)).to_values()
+                self._telemetry.publish(Float64MultiArray(data=values))

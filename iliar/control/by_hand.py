@@ -46,8 +46,9 @@ class ByHand(Controller):
             self._polls += 1
             self._pacer.wait_until(self._polls * self.task.driving.period_s)
             command = cockpit.command(observation.time_s, observation.speed_mps)
-            if command and command.gear != DRIVE:
-                command = None  # a chunk has no gear, so it would read as driving forward
+            # A chunk has no gear, so reversing would read as driving forward.
+            if cockpit.pad_lost or (command and command.gear != DRIVE):
+                command = None
             status = "you drive" if command else "paused until you drive forward"
             cockpit.show(observation.frames, observation.speed_mps, status)
             if command:

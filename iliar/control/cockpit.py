@@ -1,4 +1,4 @@
-"""A window on the three cameras, with the keyboard and the gamepad that belong to it."""
+"""A window on the cameras, with the keyboard and the gamepad that belong to it."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from iliar.camera import jpeg
 from iliar.camera.rig import Frames
 from iliar.control import keyboard
 from iliar.control.base import Task
+from iliar.control.gamepad import Gamepad
 from iliar.control.teleop import Teleop, TeleopSettings
 from iliar.vehicle.messages import DRIVE, REVERSE, Command
 from iliar.window import Window, pygame, to_surface
@@ -15,6 +16,7 @@ SIZE_PX = (960, 380)
 CORNER_PX = (20, 40)
 BAR_PX = 60
 HELP = "Arrows or WASD drive, Space coasts, R reverse, F forward, Esc ends.  Gamepad: hold A."
+PAD_LOST = "the gamepad may be lost: move a stick to drive on"
 ROLES = {
     pygame.K_LEFT: keyboard.LEFT,
     pygame.K_a: keyboard.LEFT,
@@ -33,12 +35,11 @@ class Cockpit:
     def __init__(self, task: Task, settings: TeleopSettings) -> None:
         self._window = Window(TITLE, SIZE_PX, CORNER_PX)
         pygame.font.init()
-        pygame.joystick.init()
         self._font = pygame.font.Font(None, 24)
         self._teleop = Teleop(task.vehicle, settings)
         self._keyboard = keyboard.Keyboard(task, settings.max_steer, settings.max_throttle)
-        self._pad: pygame.joystick.JoystickType | None = None
-        self._find_pad()
+        self._pad = Gamepad()
+        self.pad_lost = False  # the last command was the brake for a lost pad, so it is no label
 
     @property
     def closed(self) -> bool:
@@ -52,25 +53,23 @@ class Cockpit:
                 tapped.add(event.key)
                 self._teleop.gear = GEARS.get(event.key, self._teleop.gear)
             elif event.type in (pygame.JOYDEVICEADDED, pygame.JOYDEVICEREMOVED):
-                self._find_pad()
-        axes, buttons = [], []
-        if pad := self._pad:
-            # SDL counts right and down as positive.
-            axes = [-pad.get_axis(index) for index in range(pad.get_numaxes())]
-            buttons = [pad.get_button(index) for index in range(pad.get_numbuttons())]
-        self._teleop.update(time_s, axes, buttons)
+                self._pad.connect()
+        self._teleop.update(time_s, *self._pad.read())
         down = pygame.key.get_pressed()
         held = {role for key, role in ROLES.items() if down[key] or key in tapped}
         by_keys = self._keyboard.command(held, speed_mps, self._teleop.gear)
-        return self._teleop.command(time_s) or by_keys
+        by_pad = self._teleop.command(time_s)
+        self.pad_lost = self._teleop.lost and by_keys is None
+        return (by_keys or by_pad) if self._teleop.lost else (by_pad or by_keys)
 
     def show(self, frames: Frames, speed_mps: float, status: str) -> None:
-        views = to_surface(np.hstack([jpeg.decode(frame) for frame in frames]))
+        views = to_surface(np.hstack([jpeg.decode(frame) for frame in frames if frame]))
         width_px, height_px = SIZE_PX
         picture = pygame.Surface(SIZE_PX)
         place = views.get_rect().fit((0, 0, width_px, height_px - BAR_PX))
         picture.blit(pygame.transform.smoothscale(views, place.size), place)
         gear = "reverse" if self._teleop.gear == REVERSE else "drive"
+        status = PAD_LOST if self.pad_lost else status
         lines = ((f"{speed_mps:5.1f} m/s    {gear}    {status}", "white"), (HELP, "gray60"))
         for number, (text, colour) in enumerate(lines):
             top_px = height_px - BAR_PX + 9 + 25 * number
@@ -79,6 +78,3 @@ class Cockpit:
 
     def close(self) -> None:
         self._window.close()
-
-    def _find_pad(self) -> None:
-        self._pad = pygame.joystick.Joystick(0) if pygame.joystick.get_count() else None

@@ -50,6 +50,27 @@ def test_a_pad_that_goes_quiet_counts_as_released():
     assert teleop.command(0.5) is None
 
 
+@pytest.mark.parametrize("unused_axis", [0.0, math.nan])
+def test_a_pad_that_repeats_one_state_coasts_then_brakes_and_keeps_the_car(unused_axis, caplog):
+    teleop, commands = pad(), []
+    for step in range(100):
+        teleop.update(step / 20, [1, 1, unused_axis], A)
+        commands.append(teleop.command(step / 20))
+    assert commands == [Command(6, 1)] * 20 + [Command(6, 0)] * 20 + [Command(6, 0, 4000)] * 60
+    assert caplog.text.count("link may be lost") == 1
+    teleop.update(0.0, [1, 1, unused_axis], A)
+    assert teleop.command(0.0).brake_nm == 4000
+    teleop.update(0.05, [1, 0.99, unused_axis], A)
+    assert teleop.command(0.05).throttle > 0.9 and not teleop.lost
+
+
+def test_the_tremor_of_a_thumb_inside_the_dead_zone_shows_that_the_pad_is_there():
+    teleop = pad()
+    for step in range(100):
+        teleop.update(step / 20, [step // 15 % 2 / 32768, 1], A)
+        assert teleop.command(step / 20) == Command(0, 1)
+
+
 def test_gears_stay_where_they_were_put():
     teleop = pad()
     gears = [read(teleop, [0, 0], buttons).gear for buttons in (A, A_AND_B, A, A_AND_Y, A)]
@@ -57,7 +78,7 @@ def test_gears_stay_where_they_were_put():
 
 
 @given(st.lists(st.floats(), max_size=3), st.lists(st.integers(0, 1), max_size=5))
-def test_any_reading_gives_a_sound_command_or_none(axes, buttons):
+def test_any_reading_gives_a_valid_command_or_none(axes, buttons):
     if (command := read(pad(), axes, buttons)) is not None:
         assert buttons[0] and abs(command.steering_rad) <= 6
         assert 0 <= command.throttle <= 1 and 0 <= command.brake_nm <= 8000

@@ -91,6 +91,10 @@ class Gamepad:
         self.axes, self.deadman, self.plugged_in = [0.0, 0.0], 0, True
         self._publisher = bench.publisher(Joy, "/joy")
 
+    def tremble(self):
+        """As a thumb does, on the steering axis."""
+        self.axes = [self.axes[0] - 1e-4, self.axes[1]]
+
     def report(self):
         if self.plugged_in:
             self._publisher.publish(Joy(axes=self.axes, buttons=[self.deadman, 0, 0, 0]))

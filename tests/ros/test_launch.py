@@ -97,7 +97,7 @@ def test_a_world_without_a_car_keeps_time(bench):
 def test_collecting_labels_a_takeover_with_the_humans_commands(bench):
     pad, telemetry = Gamepad(bench), bench.listen(Float64MultiArray, "/telemetry")
     overrides = "teleop.max_steer=0.125 teleop.pad_timeout_s=9 mux.sources.teleop.timeout_s=9"
-    overrides += " mux.lapse_s=9 recorder.frames_per_chunk=20"
+    overrides += " mux.lapse_s=9 teleop.pad_unchanged_s=999 recorder.frames_per_chunk=20"
     launch = Launch(
         bench, "collect.launch.xml", out="my data", dashboard="true", overrides=overrides
     )

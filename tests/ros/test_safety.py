@@ -150,6 +150,25 @@ def test_4_a_steady_stick_holds_the_car_and_a_silent_pad_lets_go(bench):
     until(lambda: car.steering[-10:] == [0.25] * 10)
 
 
+def test_4_a_pad_that_lost_its_link_stops_the_car_and_keeps_the_autopilot_out(bench):
+    car, pad, autopilot = Commands(bench), Gamepad(bench), Source(bench, "autopilot")
+    telemetry = bench.listen(Float64MultiArray, "/telemetry")
+    bench.start("command_mux", timeout=2.0)
+    teleop = bench.start("teleop_command", pad_timeout_s=2.0)
+    pad.axes, pad.deadman = [0.5, 1.0], 1
+    bench.repeat(pad.report)
+    car.until_driven(pad.tremble)
+    bench.repeat(lambda: autopilot.send(steering=0.25, throttle=0.5, brake=0.0))
+    lost_s = time.time()
+    teleop.says("its link may be lost")
+    car.until_stopped()
+    labels = len(telemetry)
+    car.until_stopped()
+    assert len(telemetry) == labels
+    car.until_driven(pad.tremble)
+    assert 0.25 not in car.steering and set(car.throttle.since(lost_s)) == {0.0, 1.0}
+
+
 def test_5_simulated_time_may_start_at_zero_pause_and_jump_back(bench, model):
     car, cameras, clock = Commands(bench), Cameras(bench), SimulatedTime(bench)
     cameras.clock = lambda: clock.time_s
