@@ -14,8 +14,8 @@ from iliar.camera import jpeg
 from iliar.config.data import AuditConfig
 from iliar.control.policy import CONTRACT_SIZE_PX, Policy
 from iliar.learning.selection import balance, select
+from iliar.output_folder import output_folder
 from iliar.recording.dataset import Dataset, open_dataset
-from iliar.workflows.folders import output_folder
 from iliar.workflows.parallel import run_jobs
 
 SAMPLE_COUNT = 4
@@ -25,11 +25,19 @@ log = logging.getLogger(__name__)
 
 
 def audit(config: AuditConfig) -> list[Finding]:
+    with output_folder(config.out, ["report.html"], config.overwrite, "results/audit") as out:
+        findings = _write_report(config, out.staging / "report.html")
+    for finding in findings:
+        log.info("- %s. %s %s", finding.title, finding.detail, finding.remedy)
+    log.info("%s findings. Wrote %s", len(findings) or "No", out.path / "report.html")
+    return findings
+
+
+def _write_report(config: AuditConfig, path: Path) -> list[Finding]:
     dataset = open_dataset(config.data.roots)
     selection = select(dataset, config.data)
     if config.model_path is not None:
         Policy(config.model_path)
-    out = output_folder(config, "results", "audit", "report.html")
 
     survey = _survey(dataset, config)
     dataset.damage += [
@@ -52,12 +60,7 @@ def audit(config: AuditConfig) -> list[Finding]:
     )
     findings = find(evidence)
     samples = _augmented(dataset, balanced[~survey["broken"][balanced]][:SAMPLE_COUNT], config, rng)
-    files.write_text(
-        out / "report.html", audit_page(evidence, findings, samples, config.resolved())
-    )
-    for finding in findings:
-        log.info("- %s. %s %s", finding.title, finding.detail, finding.remedy)
-    log.info("%s findings. Wrote %s", len(findings) or "No", out / "report.html")
+    files.write_text(path, audit_page(evidence, findings, samples, config.resolved()))
     return findings
 
 

@@ -51,10 +51,9 @@ class ClosingDrive:
             run.drive.replace(files.new_folder(run.path, "earlier_drive"))
         with_model = self.config.controller.changed(model_path=run.model)
         config = self.config.model_copy(update={"controller": with_model})
-        metrics = evaluate.drive_and_report(
-            config, evaluate.load_checked_circuits(config), run.drive
-        )
-        evaluate.write_metrics(config, metrics, run.drive)
+        laps = evaluate.drive_circuits(config, evaluate.load_checked_circuits(config))
+        metrics = evaluate.write_results(config, laps, run.drive)
+        evaluate.log_results(config, metrics, run.drive)
         return {"drive": metrics, "drive_key": self.key}
 
 

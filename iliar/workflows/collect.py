@@ -1,7 +1,6 @@
 """Record an expert's driving as chunks."""
 
 import logging
-import shutil
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +13,7 @@ from iliar.config.schemas import TELEOP_TARGET, CollectConfig
 from iliar.control.base import Task
 from iliar.control.speed import SpeedProfile
 from iliar.control.turning import warn_if_too_tight
+from iliar.output_folder import output_folder
 from iliar.recording.chunk import Sample
 from iliar.recording.recorder import Recorder
 from iliar.recording.sidecar import Origin
@@ -25,13 +25,12 @@ from iliar.sim.loop import drive
 from iliar.sim.noise import SteeringNoise
 from iliar.sim.scene import vary_mount
 from iliar.vehicle.messages import DRIVE
-from iliar.workflows.folders import output_folder
 from iliar.workflows.parallel import Report, run_jobs
 
 # Seeds of the circuits that `circuit=random` draws. `random:N` below this is never among them.
 FIRST_TRAINING_SEED = 10**9
-EPISODES = "episode_*"
-NEAR_LOOK_SHARE = 0.5  # of the looks, which stray by only a part of `variety`
+RESULTS = ("episode_[0-9][0-9][0-9][0-9]*",)
+MILD_APPEARANCE_SHARE = 0.5  # of the appearances, which vary by only a part of `variety`
 
 log = logging.getLogger(__name__)
 
@@ -48,20 +47,18 @@ class Episode:
 
 def collect(config: CollectConfig, student: Component | None = None) -> Path:
     """With a `student`, it drives, and the expert only says what it would have done."""
-    if config.controller.target == TELEOP_TARGET:
+    if by_hand := config.controller.target == TELEOP_TARGET:
         # A person has one window, and cannot follow a world that changes every second.
         unbroken = {"episode_frames": config.frames, "look_frames": config.frames}
         config = config.model_copy(update={"workers": 1, **unbroken})
     episodes = plan_episodes(config)
-    out = output_folder(config, "data", "collect", f"{EPISODES}/*.bin")
-    for earlier in out.glob(EPISODES):
-        shutil.rmtree(earlier)
-    work = partial(record_episode, config, student, out)
-    departures = run_jobs(work, episodes, config.workers, "Collecting", config.frames, "frame")
+    with output_folder(config.out, RESULTS, config.overwrite, "data/collect", by_hand) as out:
+        work = partial(record_episode, config, student, out.staging)
+        departures = run_jobs(work, episodes, config.workers, "Collecting", config.frames, "frame")
     if sum(departures) and student is None:
         log.warning("The car left the road %d times; `iliar audit` shows where.", sum(departures))
-    log.info("Wrote %d frames in %d recordings to %s", config.frames, len(episodes), out)
-    return out
+    log.info("Wrote %d frames in %d recordings to %s", config.frames, len(episodes), out.path)
+    return out.path
 
 
 def plan_episodes(config: CollectConfig) -> list[Episode]:
@@ -93,7 +90,7 @@ def record_episode(
     road_seed, noise_seed = rng.integers(2**31, size=2).tolist()
     road = episode.road or generate_road(FIRST_TRAINING_SEED + road_seed)
     start_m = road.length_m * (rng.random() if episode.start_share is None else episode.start_share)
-    world = _dressed(config, road, rng)
+    world = _random_appearance(config, road, rng)
     profile = SpeedProfile(road, config.driving)
     expert = config.build_controller(road)
     driver, teacher = expert, None
@@ -105,12 +102,11 @@ def record_episode(
         deliberate_recoveries=config.noise.lateral_mps2 > 0 or student is not None,
         details={"circuit": road.name, "start_m": start_m, "config": config.resolved()},
     )
-    name = EPISODES.replace("*", f"{episode.number:04d}")
     departures = 0
     with (
         closing(expert),
         config.build_sim(world) as sim,
-        Recorder(out, name, config.recorder, origin) as recorder,
+        Recorder(out, f"episode_{episode.number:04d}", config.recorder, origin) as recorder,
     ):
         while recorder.frame_count < episode.frames:
             sim.place(world.on_centre_line(start_m, float(profile.at(start_m))))
@@ -122,7 +118,7 @@ def record_episode(
                     recorder.add(Sample(step.telemetry().measurements, sim.frames()), step.time_s)
                 report(recorder.frame_count)
                 if config.variety and recorder.frame_count % config.look_frames == 0:
-                    sim.redecorate(_dressed(config, road, rng))
+                    sim.redecorate(_random_appearance(config, road, rng))
                 at_the_end = not road.closed and step.projection.progress_m >= road.length_m
                 if at_the_end or recorder.frame_count == episode.frames:
                     break
@@ -130,9 +126,9 @@ def record_episode(
     return departures
 
 
-def _dressed(config: CollectConfig, road: Road, rng: np.random.Generator) -> World:
-    # Looks near the given one teach precision there, and the far ones teach what a road is.
-    variety = min(rng.random() / NEAR_LOOK_SHARE, 1.0) * config.variety
+def _random_appearance(config: CollectConfig, road: Road, rng: np.random.Generator) -> World:
+    # Appearances near the given one teach precision, and far ones teach what a road is.
+    variety = min(rng.random() / MILD_APPEARANCE_SHARE, 1.0) * config.variety
     seed = int(rng.integers(2**31)) if config.variety else config.seed
     world = config.model_copy(update={"variety": variety}).build_world(road, seed)
     return replace(world, rig=vary_mount(world.rig, variety, rng))

@@ -24,15 +24,15 @@ log = logging.getLogger(__name__)
 def demo(config: DemoConfig) -> Path:
     roads = evaluate.load_checked_circuits(_final_drive(config, Path()))
     _refuse_seen(config, roads)
-    out = output_folder(config, "results", "demo", "model.onnx", *evaluate.RESULTS)
+    out = output_folder(config, "results", "demo", "model.onnx", "metrics.json", "report.html")
     run = _learn(config, out)
 
     log.info("Driving %s, which the network has never seen.", ", ".join(r.name for r in roads))
     drive = _final_drive(config, run.model)
-    metrics = evaluate.drive_and_report(drive, roads, out)
+    laps = evaluate.drive_circuits(drive, roads)
     files.copy(run.model, out / "model.onnx")
     learnt = {key: value for key, value in run.read_metrics().items() if key.startswith("val_")}
-    evaluate.write_metrics(drive, metrics | learnt, out)
+    evaluate.log_results(drive, evaluate.write_results(drive, laps, out, **learnt), out)
     log.info(
         "The network is %s. Open %s", out / "model.onnx", (out / "report.html").resolve().as_uri()
     )

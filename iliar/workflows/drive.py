@@ -13,6 +13,7 @@ from iliar.control.base import Controller, Task
 from iliar.control.cockpit import Cockpit
 from iliar.control.mux import AUTOPILOT, HUMAN
 from iliar.control.takeover import Takeover
+from iliar.output_folder import dated_folder, output_folder
 from iliar.pacing import Pacer
 from iliar.recording.chunk import Sample
 from iliar.recording.sidecar import Origin
@@ -23,7 +24,6 @@ from iliar.sim.loop import Step
 from iliar.vehicle.messages import DRIVE
 from iliar.window import require_screen
 from iliar.workflows import evaluate
-from iliar.workflows.folders import output_folder
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,14 @@ def drive(config: DriveConfig) -> None:
     if machine := _build_machine(config, roads[0]):
         machine.close()
     require_screen()
-    out = output_folder(config, "results", "drive", *evaluate.RESULTS)
+    with output_folder(config.out, evaluate.RESULTS, config.overwrite, "results/drive") as out:
+        results, by_hand_s = _drive_roads(config, roads)
+        metrics = evaluate.write_results(config, results, out.staging, by_hand_s=by_hand_s)
+    return evaluate.log_results(config, metrics, out.path)
+
+
+def _drive_roads(config: DriveConfig, roads: list[Road]) -> tuple[list[evaluate.Laps], float]:
+    """Also returns the seconds that a person drove."""
     results = []
     sources: Counter[str | None] = Counter()
     with _stop_requests() as stop, _recording(config) as recorder:
@@ -48,8 +55,7 @@ def drive(config: DriveConfig) -> None:
     by_hand_s = sources[HUMAN] * config.driving.period_s
     if by_hand_s:
         log.info("A person drove for %.1f s, which these scores include.", by_hand_s)
-    metrics = evaluate.report_laps(config, results, out, by_hand_s=by_hand_s)
-    return evaluate.write_metrics(config, metrics, out)
+    return results, by_hand_s
 
 
 def _build_machine(config: DriveConfig, road: Road) -> Controller | None:
@@ -88,7 +94,7 @@ def _drive_road(
             if recorder:
                 # A chunk has no gear, so reversing would read as driving forward.
                 origin = origins.get(driver.source) if step.sent.gear == DRIVE else None
-                if origin and not step.departed:
+                if origin and not (step.departed or cockpit.pad_lost):
                     recorder.add(origin, Sample(telemetry.measurements, sim.frames()), step.time_s)
                 else:
                     recorder.pause()
@@ -119,10 +125,8 @@ def _recording(config: DriveConfig) -> Iterator[StretchRecorder | None]:
     if not config.record:
         yield None
         return
-    folder = output_folder(
-        config.model_copy(update={"out": None}), str(config.record_root), "drive"
-    )
-    recorder = StretchRecorder(folder, config.recorder)
+    # Not staged: a person's driving must survive a kill, and each stretch is whole by itself.
+    recorder = StretchRecorder(dated_folder(config.record_root / "drive"), config.recorder)
     with closing(recorder):
         yield recorder
     if recorder.frame_count:

@@ -18,6 +18,7 @@ from iliar.analysis.scores import score_drives, summary_table
 from iliar.config.schemas import EvaluateConfig, LapsConfig
 from iliar.control.base import Controller
 from iliar.control.turning import warn_if_too_tight
+from iliar.output_folder import output_folder
 from iliar.road.circuits import load_circuits
 from iliar.road.path import Road
 from iliar.sim.base import Simulator
@@ -25,14 +26,13 @@ from iliar.sim.loop import Step, drive
 from iliar.sim.sensors import PoseSensor
 from iliar.sim.stress import StressedSimulator
 from iliar.vehicle.messages import State
-from iliar.workflows.folders import output_folder
 from iliar.workflows.parallel import Report, run_jobs
 
 # A car that gains less than this share of cruise speed for this long has stopped or turned round.
 STALL_SHARE = 0.02
 STALL_S = 30.0
 CLIP_LEAD_S = 6.0
-RESULTS = ("metrics.json", "report.html")
+RESULTS = ("metrics.json", "report.html", "drives")
 
 Laps = tuple[DriveLog, Clip]
 
@@ -42,9 +42,9 @@ log = logging.getLogger(__name__)
 def evaluate(config: EvaluateConfig) -> dict[str, Any]:
     roads = load_checked_circuits(config)
     config.build_controller(roads[0]).close()
-    out = output_folder(config, "results", "evaluate", *RESULTS)
-    metrics = drive_and_report(config, roads, out)
-    write_metrics(config, metrics, out)
+    with output_folder(config.out, RESULTS, config.overwrite, "results/evaluate") as out:
+        metrics = write_results(config, drive_circuits(config, roads), out.staging)
+    log_results(config, metrics, out.path)
     return metrics
 
 
@@ -56,25 +56,21 @@ def load_checked_circuits(config: LapsConfig) -> list[Road]:
     return roads
 
 
-def write_metrics(config: LapsConfig, metrics: dict[str, Any], out: Path) -> None:
-    files.write_json(out / "metrics.json", metrics)
+def log_results(config: LapsConfig, metrics: dict[str, Any], out: Path) -> None:
     written = " and ".join(str(out / name) for name in RESULTS[: 1 + config.report])
     log.info("%s\nWrote %s", summary_table(metrics), written)
 
 
-def drive_and_report(config: EvaluateConfig, roads: list[Road], out: Path) -> dict[str, Any]:
-    """Write `report.html` and the drives' logs, and return the scores."""
+def drive_circuits(config: EvaluateConfig, roads: list[Road]) -> list[Laps]:
     total_m = round(sum(_goal_m(config, road) for road in roads))
-    results = run_jobs(partial(drive_laps, config), roads, config.workers, "Driving", total_m, "m")
-    return report_laps(config, results, out)
+    return run_jobs(partial(drive_laps, config), roads, config.workers, "Driving", total_m, "m")
 
 
-def report_laps(
-    config: LapsConfig, results: Sequence[Laps], out: Path, **more_metrics: float
+def write_results(
+    config: LapsConfig, results: Sequence[Laps], out: Path, **more_metrics: Any
 ) -> dict[str, Any]:
+    """Write `RESULTS` into an empty folder, and return the scores."""
     drives, clips = [result[0] for result in results], [result[1] for result in results]
-    for earlier in out.glob("drives/[0-9]*.npz"):
-        earlier.unlink()
     digits = max(2, len(str(len(drives))))
     for number, drive_log in enumerate(drives, start=1):
         drive_log.save(out / "drives" / f"{number:0{digits}d}.npz")
@@ -93,8 +89,7 @@ def report_laps(
         )
         page = drive_report(metrics, drives, clips, config.resolved(), model_path)
         files.write_text(out / "report.html", page)
-    else:
-        (out / "report.html").unlink(missing_ok=True)
+    files.write_json(out / "metrics.json", metrics)
     return metrics
 
 

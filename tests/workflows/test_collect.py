@@ -6,7 +6,7 @@ from iliar.config.schemas import CollectConfig
 from iliar.errors import UserError
 from iliar.recording.dataset import open_dataset
 from iliar.recording.sidecar import read_sidecar
-from iliar.workflows.collect import _dressed, collect
+from iliar.workflows.collect import _random_appearance, collect
 from tests.driving import rms, straight
 
 
@@ -52,9 +52,9 @@ def test_earlier_data_is_replaced_only_when_asked_and_possible(tmp_path):
     assert len(collected(tmp_path, "frames=2 overwrite=true").table) == 2
 
 
-def test_looks_gather_round_the_given_one_and_still_reach_far():
+def test_appearances_gather_round_the_given_one_and_still_reach_far():
     config, road, rng = compose(CollectConfig), straight(), np.random.default_rng(0)
-    worlds = [_dressed(config, road, rng) for _ in range(400)]
+    worlds = [_random_appearance(config, road, rng) for _ in range(400)]
     off_deg = np.abs([world.rig.pitch_down_deg - 10 for world in worlds])
     assert (off_deg < 0.5).mean() > 0.35 and 1.9 < off_deg.max() <= 2
     assert min(world.scene.visibility_m for world in worlds) < 45

@@ -38,6 +38,10 @@ def origin_m(road: Road) -> np.ndarray:
     return np.round(road.xy_m[0], -4)
 
 
+def meshes_folder(world_file: Path) -> Path:
+    return world_file.with_name(f"{world_file.stem}_meshes")
+
+
 def write_world(world: World, path: Path, extras: Sequence[str] = ()) -> None:
     """`extras` are further children of the `<world>`, as XML."""
     scene, shift_m, points = world.scene, -origin_m(world.road), world.road.points
@@ -47,7 +51,7 @@ def write_world(world: World, path: Path, extras: Sequence[str] = ()) -> None:
     sunlight = np.array([math.cos(sun_rad), math.sin(sun_rad), -SUN_SLOPE])
     root = _skeleton(scene, bounds_m, sunlight, [*extras, _road(road)])
 
-    folder, layer_m = path.with_name(f"{path.stem}_meshes"), LAYER_SHARE * world.rig.height_m
+    folder, layer_m = meshes_folder(path), LAYER_SHARE * world.rig.height_m
     shapes = place_scenery(road, scene, world.seed)
     surfaces = [
         *meshes.scenery_surfaces(shapes),
