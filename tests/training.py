@@ -35,7 +35,8 @@ TINY = (
 )
 BATCHES_PER_EPOCH = 6
 NO_DRIVE = "closing_drive.circuit=null"
-BARE = f"{NO_DRIVE} tracking.enabled=false"
+TRAIN_ONLY = f"{NO_DRIVE} tracking.enabled=false"
+BARE = TRAIN_ONLY  # until the callers have switched
 
 
 def record(folder, overrides=""):

@@ -25,7 +25,7 @@ Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]  # as MLflow has the
 log = logging.getLogger(__name__)
 
 
-class Membership(BaseModel):
+class SweepJob(BaseModel):
     joined_s: float = Field(default_factory=time.time)
     overrides: list[str]
 
@@ -34,7 +34,7 @@ class _Versioned(BaseModel):
     format_version: int = FORMAT_VERSION
 
 
-class About(_Versioned):
+class RunMetadata(_Versioned):
     """What `run.json` holds. Times are in it because copying a folder changes its files' own."""
 
     name: str
@@ -43,7 +43,7 @@ class About(_Versioned):
     data_fingerprint: str = ""
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     overrides: list[str] = []
-    sweeps: dict[str, Membership] = {}  # a later sweep reuses the runs that it has in common
+    sweeps: dict[str, SweepJob] = {}  # a later sweep reuses the runs that it has in common
     slurm_job: str | None = Field(default_factory=lambda: os.environ.get("SLURM_JOB_ID"))
     started_s: float = Field(default_factory=time.time)
     ended_s: float | None = None
@@ -54,12 +54,15 @@ class About(_Versioned):
         return max(self.sweeps, key=lambda name: self.sweeps[name].joined_s, default=None)
 
 
+About, Membership = RunMetadata, SweepJob  # until the callers have switched
+
+
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
 
     @property
-    def about(self) -> Path:
+    def metadata(self) -> Path:
         return self.path / "run.json"
 
     @property
@@ -96,20 +99,20 @@ class RunFolder:
         """Written last: a run that has it is finished."""
         return self.path / "metrics.json"
 
-    def read_about(self) -> About:
-        text = self.about.read_bytes()
+    def read_metadata(self) -> RunMetadata:
+        text = self.metadata.read_bytes()
         try:
             if _Versioned.model_validate_json(text).format_version > FORMAT_VERSION:
-                raise UserError(f"{self.about} was written by a later iliar; upgrade to read it.")
-            return About.model_validate_json(text)
+                raise UserError(f"{self.metadata} was written by a later iliar; upgrade to read it.")
+            return RunMetadata.model_validate_json(text)
         except ValidationError as error:
-            raise _damaged(self.about) from error
+            raise _damaged(self.metadata) from error
 
-    def write_about(self, about: About) -> None:
-        files.write_json(self.about, about.model_dump())
+    def write_metadata(self, metadata: RunMetadata) -> None:
+        files.write_json(self.metadata, metadata.model_dump())
 
-    def update_about(self, **changes: Any) -> None:
-        self.write_about(self.read_about().model_copy(update=changes))
+    def update_metadata(self, **changes: Any) -> None:
+        self.write_metadata(self.read_metadata().model_copy(update=changes))
 
     def write_config(self, resolved: dict[str, Any]) -> None:
         files.write_text(self.config, yaml.safe_dump(resolved, sort_keys=False))
@@ -120,15 +123,18 @@ class RunFolder:
     def read_history(self) -> list[dict[str, Any]]:
         return _read_json(self.history, list[dict[str, Any]]) if self.history.exists() else []
 
+    about, read_about = metadata, read_metadata  # until the callers have switched
+    write_about, update_about = write_metadata, update_metadata
+
     def status(self) -> Status:
         # Asked first, or a run that finishes meanwhile would look killed.
         claimed = self._is_claimed()
-        about = self.read_about()
-        if about.error is not None:
+        metadata = self.read_metadata()
+        if metadata.error is not None:
             return "FAILED"
         if self.metrics.exists():
             return "FINISHED"
-        return "RUNNING" if claimed and about.ended_s is None else "KILLED"
+        return "RUNNING" if claimed and metadata.ended_s is None else "KILLED"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -168,13 +174,13 @@ def _damaged(path: Path) -> UserError:
     return UserError(f"{path} is damaged; copy it again, or train with overwrite=true.")
 
 
-def find_runs(folders: Iterable[Path]) -> dict[RunFolder, About]:
+def find_runs(folders: Iterable[Path]) -> dict[RunFolder, RunMetadata]:
     """The runs at or under these folders. A damaged one is named and left out."""
     found = {}
     for path in sorted({path for folder in folders for path in folder.rglob("run.json")}):
         run = RunFolder(path.parent)
         try:
-            found[run] = run.read_about()
+            found[run] = run.read_metadata()
         except UserError as error:
             log.warning("%s", error)
     return found
