@@ -94,6 +94,10 @@ class RunFolder:
         """The folder of the closing drive, laid out as `evaluate` leaves one."""
         return self.path / "drive"
 
+    def round(self, number: int) -> Path:
+        """Of DAgger. It holds the round's `data` and its `run`."""
+        return self.path / f"round_{number:02d}"
+
     @property
     def metrics(self) -> Path:
         """Written last: a run that has it is finished."""
@@ -116,6 +120,12 @@ class RunFolder:
 
     def write_config(self, resolved: dict[str, Any]) -> None:
         files.write_text(self.config, yaml.safe_dump(resolved, sort_keys=False))
+
+    def read_config(self) -> dict[str, Any]:
+        try:
+            return dict(yaml.safe_load(self.config.read_bytes()))
+        except (yaml.YAMLError, TypeError, ValueError) as error:
+            raise _damaged(self.config) from error
 
     def read_metrics(self) -> dict[str, Any]:
         return _read_json(self.metrics, dict[str, Any]) if self.metrics.exists() else {}
