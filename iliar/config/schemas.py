@@ -150,4 +150,6 @@ class LatencyConfig(Config):
     source: Annotated[UserPath, AfterValidator(_existing)]
     steering_topic: str
     motion_topic: str
+    columns: list[str] = []
+    steering_scale: float = 1.0
     vehicle: Vehicle
