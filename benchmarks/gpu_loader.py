@@ -30,9 +30,10 @@ def measure(root: str, batch_size: int) -> None:
     def rate(batches: Iterable[Batch]) -> float:
         torch.cuda.synchronize()
         count, started_s = 0, time.perf_counter()
-        for views, labels in batches:
+        for views, _, labels in batches:
             with torch.autocast("cuda", torch.bfloat16):
-                loss = (network.predict(views, None)[0] - labels[:, 0]).square().mean()
+                predicted = network.predict(views, None)
+                loss = (predicted["steering_rad"] - labels["steering_rad"]).square().mean()
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -41,7 +42,7 @@ def measure(root: str, batch_size: int) -> None:
         return count / (time.perf_counter() - started_s)
 
     epoch = data.train_dataloader()
-    resident = Batch(*(part.contiguous() for part in next(iter(epoch))))
+    resident = next(iter(epoch)).apply(torch.Tensor.contiguous)
     rate(epoch)
     rates = [(rate(epoch), rate(repeat(resident, len(epoch)))) for _ in range(3)]
     ours, there = map(statistics.median, zip(*rates, strict=True))

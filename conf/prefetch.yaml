@@ -10,4 +10,5 @@ hydra:
 
         iliar prefetch
         iliar prefetch model.weights=timm/resnet18.tv_in1k
+        iliar prefetch model=timm model.name=resnet50.a1_in1k
         iliar prefetch out=weights

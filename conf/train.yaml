@@ -1,10 +1,12 @@
 defaults:
   - base
   - closing_drive: default
+  - logger: null
   - _self_
   - experiment: null
 
 start_from: null # a run or checkpoint whose weights to start with
+objective: null # what a sweeper such as Optuna gets; null is the closing drive's score, or val_mae without a drive
 
 hydra:
   help:

@@ -9,5 +9,9 @@ os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
+# Their arrays are small here, and their threads would stall each other on a busy machine.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+
 # Faulting in a new batch by small pages takes longer than augmenting it.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")

@@ -1,17 +1,61 @@
-"""A class named by `_target_`, with its config keys checked against its own signature."""
+"""Classes that the config names by `_target_`."""
 
 import inspect
 import pkgutil
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, create_model, model_serializer, model_validator
+from hydra.utils import instantiate as hydra_instantiate
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    create_model,
+    model_serializer,
+    model_validator,
+)
 
+from iliar.errors import UserError
 from iliar.settings import Settings
 
 
+def _has_target(keys: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(keys.get("_target_"), str):
+        raise ValueError("it needs a _target_ that names a class")
+    return keys
+
+
+# The keys of a library's or a user's class, such as a callback, which checks them itself.
+Target = Annotated[dict[str, Any], AfterValidator(_has_target)]
+
+
+def instantiate(
+    key: str, keys: Target, *arguments: Any, defaults: dict[str, Any] | None = None, **keywords: Any
+) -> Any:
+    """Hydra's `instantiate`, with errors in one line that name `key`, the place in the config.
+
+    Of `defaults`, the class gets those that it has a parameter for and that `keys` leave open.
+    """
+    try:
+        # In two steps, so that Hydra does not copy the objects among the arguments.
+        factory = hydra_instantiate(keys, _partial_=True, _convert_="all")
+        for name, value in (defaults or {}).items():
+            if name not in keys and name in inspect.signature(factory).parameters:
+                keywords[name] = value
+        return factory(*arguments, **keywords)
+    except Exception as error:  # a constructor can refuse its keys in any way
+        reason = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
+        raise UserError(
+            f"{key}: cannot make a {keys['_target_']} ({reason}); check its keys, and that its "
+            "module is installed or in the working folder."
+        ) from error
+
+
 class Component(Settings):
-    """The class gets what it works on as its first argument, and the config keys as keywords."""
+    """A model, controller or simulator, with its keys checked against its own signature.
+
+    The class gets what it works on as its first argument, and the config keys as keywords.
+    """
 
     target: str
     arguments: dict[str, Any]
@@ -21,8 +65,7 @@ class Component(Settings):
     def _from_config(cls, keys: Any) -> Any:
         if not isinstance(keys, dict):
             return keys
-        if not isinstance(target := keys.get("_target_"), str):
-            raise ValueError("it needs a _target_ that names a class")
+        target = _has_target(keys)["_target_"]
         given = {key: value for key, value in keys.items() if key != "_target_"}
         return {"target": target, "arguments": dict(_signature(target).model_validate(given))}
 

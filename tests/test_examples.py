@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from iliar.control.policy import Policy
-from tests.training import BARE, command, record
+from tests.training import TRAIN_ONLY, command, record
 from tests.training_fixtures import own_folder, own_store  # noqa: F401
 
 
@@ -24,6 +24,6 @@ def test_a_users_controller_drives_and_its_keys_are_checked():
 
 def test_a_users_model_trains_and_exports():
     record("data")
-    keys = ["--config-dir", "conf", "model=linear", "trainer.max_epochs=1", *BARE.split()]
+    keys = ["--config-dir", "conf", "model=linear", "trainer.max_epochs=1", *TRAIN_ONLY.split()]
     assert command("train", [*keys, "out=run"]) is None
     assert Policy(Path("run")).metadata["model"] == "my_parts.Linear"

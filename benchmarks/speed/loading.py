@@ -7,7 +7,7 @@ from iliar.config.compose import compose
 from iliar.config.training import TrainConfig
 from iliar.learning import assembly
 from iliar.learning.data import DrivingData
-from iliar.learning.fit import gains_from_bf16
+from iliar.learning.trainer import gains_from_bf16
 from iliar.recording.dataset import open_dataset
 
 

@@ -1,5 +1,5 @@
 # The classic optimiser.
-name: adam
+_target_: torch.optim.Adam
 lr: 0.0001
 pretrained_lr_share: 1.0
 weight_decay: 0.0001

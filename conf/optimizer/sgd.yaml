@@ -2,6 +2,7 @@ defaults:
   - adamw
   - _self_
 
-name: sgd # with a momentum of 0.9
+_target_: torch.optim.SGD
+momentum: 0.9
 lr: 0.02
 weight_decay: 0.0001

@@ -1,3 +1,4 @@
+# Add any other argument of Lightning's Trainer as +trainer.KEY=...
 max_epochs: 8
 patience: 3 # epochs without a better val_loss
 accelerator: auto # a GPU if there is one; or cpu, gpu

@@ -2,22 +2,23 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field
 
-from iliar.component import Component
-from iliar.config.compose import QUICK
 from iliar.config.schemas import CommandConfig, Config
-from iliar.learning.models.keys import ModelKeys
-from iliar.learning.settings import (
-    AugmentSettings,
-    DataSettings,
-    NetworkSettings,
-    OptimizerSettings,
-    TrainerSettings,
-)
-from iliar.settings import Count, Seed, Settings, UserPath
+from iliar.learning.recipe import Recipe
+from iliar.settings import Count, Settings, UserPath
 
 Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
+Objective = Literal[
+    "val_loss",
+    "val_mae",
+    "val_r2",
+    "departures",
+    "cte_rms_m",
+    "cte_max_m",
+    "autonomy",
+    "mean_speed_mps",
+]
 
 
 class TrackingSettings(Settings):
@@ -35,27 +36,13 @@ class ClosingDriveSettings(Settings):
     overrides: list[str]
 
 
-class TrainConfig(CommandConfig):
+class TrainConfig(Recipe, CommandConfig):
     name = "train"
 
-    seed: Seed
-    data: DataSettings
-    augment: AugmentSettings
-    network: NetworkSettings
-    optimizer: OptimizerSettings
-    trainer: TrainerSettings
     tracking: TrackingSettings
     closing_drive: ClosingDriveSettings
     workers: Count | None
-    start_from: UserPath | None
-    model: Component
-
-    @field_validator("model", mode="wrap")
-    @classmethod
-    def _imports_torch(cls, keys: Any, check: Any, info: ValidationInfo) -> Any:
-        if isinstance(keys, dict) and str(keys.get("_target_")).startswith("iliar."):
-            ModelKeys.model_validate(keys)
-        return keys if info.context == QUICK else check(keys)
+    objective: Objective | None = Field(None, exclude=True)  # it changes nothing in the run
 
 
 class ExportConfig(CommandConfig):

@@ -1,6 +1,7 @@
 """Puts a network and its data together for training."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,15 +10,37 @@ from iliar.camera import jpeg
 from iliar.camera.rig import Frames
 from iliar.component import Component
 from iliar.errors import UserError
-from iliar.learning.checkpoint import load_checkpoint
+from iliar.learning.checkpoint import describe, load_checkpoint
 from iliar.learning.data import DrivingData
 from iliar.learning.network import Network
+from iliar.learning.recipe import Recipe
+from iliar.learning.run_folder import checkpoint_in
 from iliar.learning.settings import NetworkSettings
 from iliar.learning.spec import ModelSpec
 from iliar.recording.dataset import Dataset
 
 SAMPLE_FRAMES = 64
 MIN_USUAL_SPEED_MPS = 0.05
+
+
+def assemble(
+    recipe: Recipe, dataset: Dataset, run_name: str
+) -> tuple[Network, DrivingData, dict[str, Any]]:
+    """The network to start from, its data, and the description that its checkpoints carry."""
+    if recipe.start_from is None:
+        spec = specify(dataset, recipe.model, recipe.network)
+        network = new_network(recipe.model, spec, recipe.seed)
+    else:
+        network = trained_network(checkpoint_in(recipe.start_from), recipe.model, recipe.network)
+    data = DrivingData(dataset, recipe.data, recipe.augment, network.spec, recipe.seed)
+    data.setup("fit")
+    provenance = {
+        "run": run_name,
+        "model": recipe.model.target,
+        "data_fingerprint": dataset.fingerprint,
+        "recipe": recipe.model_dump_json(include={"seed", "network", "augment", "optimizer"}),
+    }
+    return network, data, describe(recipe.model, network.spec, sample_frames(data), provenance)
 
 
 def specify(dataset: Dataset, model: Component, settings: NetworkSettings) -> ModelSpec:
@@ -59,7 +82,7 @@ def trained_network(checkpoint: Path, model: Component, settings: NetworkSetting
 
 
 def sample_frames(data: DrivingData) -> list[tuple[Frames, float]]:
-    """Sound training frames, with turns among them, and their speeds."""
+    """Valid training frames, with turns among them, and their speeds."""
     samples = []
     for row in data.epoch_rows(0):
         frames = data.dataset.frames(row)

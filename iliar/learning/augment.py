@@ -5,10 +5,14 @@ needs just one small matrix and one pass over its pixels.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
 
+from iliar.component import instantiate
+from iliar.learning.batches import Batch
+from iliar.learning.outputs import OUTPUTS, Steering
 from iliar.learning.settings import AugmentSettings
 
 LUMA = np.array([0.299, 0.587, 0.114])
@@ -23,33 +27,22 @@ def to_unit_range(images: torch.Tensor) -> torch.Tensor:
     return images.float().mul_(1 / 255)
 
 
-def augment(
-    images: torch.Tensor,
-    steering_rad: torch.Tensor,
-    settings: AugmentSettings,
-    rng: np.random.Generator,
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """From (batch, 3 × views, height, width) uint8, in random order, to floats from 0 to 1."""
-    count, channels, height, width = images.shape
-    views = images.view(count, channels // 3, 3, height, width)
-    # Taking the first samples of a shuffled batch is as random as a mask, and needs no gather.
-    mirrored = rng.binomial(count, settings.mirror_share)
-    steering_rad = torch.cat([-steering_rad[:mirrored], steering_rad[mirrored:]])
-    matrices = torch.from_numpy(_colour_matrices(count, channels // 3, settings, rng))
-    matrices = matrices.to(images.device, non_blocking=True)
+class Augmentation:
+    def __init__(self, settings: AugmentSettings) -> None:
+        self._settings = settings
+        self._transforms: list[Callable[[Batch], Batch]] = [
+            instantiate(f"augment.transforms.{name}", keys)
+            for name, keys in settings.transforms.items()
+        ]
 
-    pixels = torch.empty(images.shape, device=images.device)
-    for part in _parts(0, count, images):
-        some = views[part]
-        if (flipped := mirrored - part.start) > 0:
-            some = torch.cat([some[:flipped].flip(1, 4), some[flipped:]])
-        _recolour(some, matrices[part], pixels[part])
-    if blurred := rng.binomial(count, settings.blur_share):
-        first = int(rng.integers(count - blurred + 1))
-        sigma_px = rng.uniform(*BLUR_SIGMA_PX)
-        for part in _parts(first, first + blurred, images):
-            _blur(pixels[part], sigma_px)
-    return pixels, steering_rad
+    def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        """From uint8 images, in random order, to floats from 0 to 1."""
+        mirrored = rng.random(len(batch.images)) < self._settings.mirror_share
+        batch = _mirror(batch, np.flatnonzero(mirrored))
+        batch = batch._replace(images=_vary_appearance(batch.images, self._settings, rng))
+        for transform in self._transforms:
+            batch = transform(batch)
+        return batch
 
 
 def preview(
@@ -60,9 +53,42 @@ def preview(
 ) -> tuple[np.ndarray, float]:
     """One sample's RGB views after augmentation, side by side, and its label."""
     images = torch.from_numpy(np.dstack(views)).permute(2, 0, 1)[None].contiguous()
-    pixels, label_rad = augment(images, torch.tensor([steering_rad]), settings, rng)
-    rgb = pixels[0].mul(255).round().byte().permute(1, 2, 0).numpy()
-    return np.hstack(np.dsplit(rgb, len(views))), label_rad.item()
+    batch = Batch(images, torch.tensor([math.nan]), {Steering.name: torch.tensor([steering_rad])})
+    batch = Augmentation(settings)(batch, rng)
+    rgb = batch.images[0].clamp(0, 1).mul(255).round().byte().permute(1, 2, 0).numpy()
+    return np.hstack(np.dsplit(rgb, len(views))), batch.labels[Steering.name].item()
+
+
+def _mirror(batch: Batch, samples: np.ndarray) -> Batch:
+    """Swap left and right in these samples: in each view, between the views, and in the labels."""
+    if not len(samples):
+        return batch
+    chosen = torch.from_numpy(samples).to(batch.images.device, non_blocking=True)
+    views = batch.images.unflatten(1, (-1, 3))
+    views = views.index_copy(0, chosen, views.index_select(0, chosen).flip(1, 4))
+    labels = {
+        name: values.index_copy(0, chosen, OUTPUTS[name].mirror(values[chosen]))
+        for name, values in batch.labels.items()
+    }
+    return batch._replace(images=views.flatten(1, 2), labels=labels)
+
+
+def _vary_appearance(
+    images: torch.Tensor, settings: AugmentSettings, rng: np.random.Generator
+) -> torch.Tensor:
+    count, views = len(images), images.unflatten(1, (-1, 3))
+    matrices = torch.from_numpy(_colour_matrices(count, views.shape[1], settings, rng))
+    matrices = matrices.to(images.device, non_blocking=True)
+    pixels = torch.empty(images.shape, device=images.device)
+    for part in _parts(0, count, images):
+        _recolour(views[part], matrices[part], pixels[part])
+    # Taking neighbours in a shuffled batch is as random as a mask, and needs no gather.
+    if blurred := rng.binomial(count, settings.blur_share):
+        first = int(rng.integers(count - blurred + 1))
+        sigma_px = rng.uniform(*BLUR_SIGMA_PX)
+        for part in _parts(first, first + blurred, images):
+            _blur(pixels[part], sigma_px)
+    return pixels
 
 
 def _parts(first: int, end: int, images: torch.Tensor) -> list[slice]:

@@ -6,10 +6,12 @@ import platform
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from operator import itemgetter, methodcaller
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
+from lightning_utilities import apply_to_collection
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 KEPT_FREE_BYTES = 2**30
@@ -22,8 +24,11 @@ Result = TypeVar("Result")
 class Batch(NamedTuple):
     # (batch, 3 × views, height, width): uint8 as loaded, and floats from 0 to 1 once finished
     images: torch.Tensor
-    # (batch, 4): steering, speed, the speed to aim for (NaN if unknown), and 1, or 0 if broken
-    labels: torch.Tensor
+    speed_mps: torch.Tensor  # NaN if unknown
+    labels: dict[str, torch.Tensor]  # by the name of the output; NaN if unknown
+
+    def apply(self, function: Callable[[torch.Tensor], torch.Tensor]) -> "Batch":
+        return apply_to_collection(self, torch.Tensor, function)
 
 
 class Batches:
@@ -52,31 +57,27 @@ def feed_to(
     parts: list[np.ndarray],
 ) -> Iterator[Batch]:
     """While a GPU runs the network, some batches are loaded, and others sent and finished."""
+    if device.type != "cuda":
+        yield from map(finish, map(load, parts))
+        return
     # Starting the work costs as much for one small batch as for several.
     together = max(SAMPLES_AT_ONCE // len(parts[0]), 1)
     groups = [parts[first : first + together] for first in range(0, len(parts), together)]
-    if device.type != "cuda":
-        # The network has every core, and a thread beside it would only get in its way.
-        for group in groups:
-            sizes = [len(part) for part in group]
-            images, labels = load(np.concatenate(group))
-            yield from map(finish, map(Batch, images.split(sizes), labels.split(sizes)))
-        return
     main, second = torch.cuda.current_stream(device), torch.cuda.Stream(device)
 
     def send_and_finish(batch: Batch) -> tuple[Batch, torch.cuda.Event]:
         with torch.cuda.stream(second):
-            batch = finish(Batch(*(part.to(device, non_blocking=True) for part in batch)))
+            batch = finish(batch.apply(lambda tensor: tensor.to(device, non_blocking=True)))
         return batch, second.record_event()
 
     sent = _one_ahead(send_and_finish, _one_ahead(load, map(np.concatenate, groups)))
-    for group, ((images, labels), finished) in zip(groups, sent, strict=True):
+    for group, (batch, finished) in zip(groups, sent, strict=True):
         main.wait_event(finished)
-        for tensor in (images, labels):
-            tensor.record_stream(main)  # or its memory could be reused while the network reads it
+        # Or the tensors' memory could be reused while the network reads it.
+        batch.apply(methodcaller("record_stream", main))
         # Dealt like cards, because augmentation treats neighbours alike.
         for first in range(len(group)):
-            yield Batch(images[first :: len(group)], labels[first :: len(group)])
+            yield batch.apply(itemgetter(np.s_[first :: len(group)]))
 
 
 def _one_ahead(make: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

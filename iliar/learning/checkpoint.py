@@ -65,7 +65,11 @@ def load_checkpoint(path: Path) -> Checkpoint:
     if description["format_version"] > FORMAT_VERSION:
         raise UserError(f"{path} was written by a later iliar; upgrade to read it.")
 
-    weights = {key.removeprefix("network."): value for key, value in stored["state_dict"].items()}
+    weights = {
+        key.removeprefix("network."): value
+        for key, value in stored["state_dict"].items()
+        if key.startswith("network.")  # a user's loss may have some of its own
+    }
     try:
         spec = ModelSpec.model_validate(description["spec"])
         network = Network(_model(path, description["model"]).build(spec), spec)

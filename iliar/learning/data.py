@@ -10,7 +10,8 @@ import pytorch_lightning as pl
 import torch
 
 from iliar.errors import UserError
-from iliar.learning.augment import augment, to_unit_range
+from iliar.keys import short_key
+from iliar.learning.augment import Augmentation, to_unit_range
 from iliar.learning.batches import Batch, Batches, feed_to, reuse_freed_memory
 from iliar.learning.images import ImageStore
 from iliar.learning.selection import balance, select
@@ -32,7 +33,7 @@ class DrivingData(pl.LightningDataModule):
     ) -> None:
         super().__init__()
         self.dataset, self.settings, self.spec, self._seed = dataset, settings, spec, seed
-        self._augmentation = augmentation
+        self._augmentation = Augmentation(augmentation)
         self.selection = select(dataset, settings)
         if repeated := len(self.selection.repeated):
             log.warning(
@@ -40,16 +41,12 @@ class DrivingData(pl.LightningDataModule):
                 "to collect new ones, give another seed=.",
                 repeated,
             )
-        self.steering_rad = dataset.table.steering_rad.to_numpy()
-        taught_rad = self.steering_rad.copy()
-        taught_rad[self.selection.train] = _smoothed_rad(
-            dataset.table.iloc[self.selection.train], settings.smoothing_frames
-        )
-        self._labels = np.c_[
-            taught_rad,
-            dataset.table.speed_mps,
-            _later_speed_mps(dataset, spec.settings.target_speed_lead_frames),
-        ].astype(np.float32)
+        self.steering_rad = self.selection.steering_rad
+        self._speed_mps = dataset.table.speed_mps.to_numpy(np.float32)
+        self._labels = {
+            name: output.labels(dataset, self.selection, settings).astype(np.float32)
+            for name, output in spec.named_outputs().items()
+        }
         self._store = ImageStore(dataset, spec)
         self._damage_told = len(dataset.damage)
         self._ready = False
@@ -65,6 +62,13 @@ class DrivingData(pl.LightningDataModule):
         draw = np.random.default_rng([self._seed, epoch if self.settings.redraw_each_epoch else 0])
         rows = balance(self.selection.train, self.steering_rad, self.settings, draw)
         return np.random.default_rng([self._seed, epoch, 1]).permutation(rows)
+
+    def validation_fingerprint(self) -> str:
+        """Equal for runs that validate on the same frames and labels, wherever those are kept."""
+        rows = self.selection.validation
+        checksums = self.dataset.table.crc32.to_numpy()[rows]
+        frames = zip(checksums.tolist(), self.steering_rad[rows].tolist(), strict=True)
+        return short_key(repr(sorted(frames)))
 
     def setup(self, stage: str) -> None:
         if self._ready:
@@ -95,7 +99,7 @@ class DrivingData(pl.LightningDataModule):
             assert self.trainer is not None
             # From the epoch alone, so that a resumed run draws what an unbroken one would.
             place = [self._seed, self.trainer.current_epoch, self.trainer.global_rank, 2]
-            return self._feed(partial(self._augmented, np.random.default_rng(place)), parts)
+            return self._feed(partial(self._augmentation, rng=np.random.default_rng(place)), parts)
 
         return Batches(rows, self.settings.batch_size, feed)
 
@@ -111,8 +115,11 @@ class DrivingData(pl.LightningDataModule):
         shape = (len(rows), *self.spec.shape)
         images = torch.empty(shape, dtype=torch.uint8, pin_memory=self._device.type == "cuda")
         self._store.load(rows, images.numpy())
-        labels = np.c_[self._labels[rows], ~self._store.broken[rows]]
-        return Batch(images, torch.from_numpy(labels))
+        labels = {name: torch.from_numpy(values[rows]) for name, values in self._labels.items()}
+        if (broken := self._store.broken[rows]).any():
+            for values in labels.values():
+                values[broken] = torch.nan
+        return Batch(images, torch.from_numpy(self._speed_mps[rows]), labels)
 
     @property
     def _device(self) -> torch.device:
@@ -120,22 +127,3 @@ class DrivingData(pl.LightningDataModule):
 
     def _feed(self, finish: Callable[[Batch], Batch], parts: list[np.ndarray]) -> Iterator[Batch]:
         return feed_to(self._device, self.load, finish, parts)
-
-    def _augmented(self, rng: np.random.Generator, batch: Batch) -> Batch:
-        images, labels = batch
-        views, labels[:, 0] = augment(images, labels[:, 0], self._augmentation, rng)
-        return Batch(views, labels)
-
-
-def _smoothed_rad(table: pd.DataFrame, frames: int) -> np.ndarray:
-    """Steering averaged round each frame, within its unbroken run of frames."""
-    runs = ((table.frame.diff() != 1) | (table.recording.diff() != 0)).cumsum()
-    windows = table.steering_rad.groupby(runs).rolling(frames, center=True, min_periods=1)
-    return windows.mean().to_numpy()
-
-
-def _later_speed_mps(dataset: Dataset, lead_frames: int) -> np.ndarray:
-    """The speed that the expert had reached a little later: it is what it was aiming for."""
-    table = dataset.table
-    later = table[["recording", "speed_mps"]].shift(-lead_frames)
-    return later.speed_mps.where(later.recording == table.recording).to_numpy()

@@ -15,9 +15,11 @@ import torch
 import iliar
 from iliar import files
 from iliar.control import policy
-from iliar.control.policy import Policy, network_inputs
+from iliar.control.policy import Policy, network_inputs, open_session
 from iliar.errors import UserError
 from iliar.learning.checkpoint import Checkpoint
+from iliar.learning.outputs import Steering
+from iliar.learning.threads import torch_threads
 
 Precision = Literal["fp32", "int8"]
 
@@ -40,7 +42,7 @@ def export_onnx(checkpoint: Checkpoint, path: Path, precision: Precision = "fp32
         for feed, (_, speed_mps) in zip(feeds, checkpoint.samples, strict=True):
             feed[policy.SPEED_INPUT] = np.array([speed_mps], np.float32)
 
-    with _quiet():
+    with _quiet(), torch_threads(1):
         model = _trace(checkpoint, feeds[0])
         if precision == "int8":
             model = _quantise(model, feeds)
@@ -48,16 +50,16 @@ def export_onnx(checkpoint: Checkpoint, path: Path, precision: Precision = "fp32
     onnx.helper.set_model_props(model, {**checkpoint.provenance, **details})
     with files.atomic_path(path) as partial:
         partial.write_bytes(model.SerializeToString())
-        return _compare(checkpoint, Policy(partial), feeds, precision)
+        Policy(partial)  # which checks the contract
+        return _compare(checkpoint, partial, feeds[:CHECKED_FRAMES], precision)
 
 
 def _trace(checkpoint: Checkpoint, feed: Feed) -> onnx.ModelProto:
-    outputs = [policy.STEERING_OUTPUT, policy.TARGET_SPEED_OUTPUT]
     program = torch.onnx.export(
         checkpoint.network,
         tuple(torch.tensor(array) for array in feed.values()),
         input_names=list(feed),
-        output_names=outputs[: 1 + checkpoint.network.spec.predicts_speed],
+        output_names=[output.onnx_name for output in checkpoint.network.outputs.values()],
         opset_version=OPSET,
         dynamo=True,
         verbose=False,
@@ -103,29 +105,29 @@ def _quantise(model: onnx.ModelProto, feeds: list[Feed]) -> onnx.ModelProto:
         return onnx.load(result)
 
 
-def _compare(
-    checkpoint: Checkpoint, exported: Policy, feeds: list[Feed], precision: Precision
-) -> float:
-    expected, actual = [], []
-    for feed, sample in list(zip(feeds, checkpoint.samples, strict=True))[:CHECKED_FRAMES]:
-        with torch.no_grad():
-            outputs = checkpoint.network(*map(torch.tensor, feed.values()))
-        expected.append([output.item() for output in outputs])
-        actual.append(exported.predict(*sample)[: len(outputs)])
-    wanted = np.array(expected)
-    errors = np.abs(np.array(actual, float) - wanted)
-    if precision == "fp32":
-        agrees = (errors <= FP32_TOLERANCE * (1 + np.abs(wanted))).all()
-    else:
-        scale = np.maximum(np.sqrt((wanted**2).mean(axis=0)), GENTLE_TURN_RAD)
-        agrees = (np.sqrt((errors**2).mean(axis=0)) <= INT8_TOLERANCE * scale).all()
-    if not agrees:
-        remedy = "use precision=fp32" if precision == "int8" else "check that training converged"
-        raise UserError(
-            f"The {precision} ONNX model differs from PyTorch by up to {errors.max():.3g} on real "
-            f"frames, so it was not written; {remedy}."
-        )
-    return float(errors[:, 0].max())
+def _compare(checkpoint: Checkpoint, path: Path, feeds: list[Feed], precision: Precision) -> float:
+    network, session = checkpoint.network, open_session(path)
+    with torch.no_grad(), torch_threads(1):
+        expected = [network(*map(torch.tensor, feed.values())) for feed in feeds]
+    actual = [session.run(None, feed) for feed in feeds]
+    largest_errors = {}
+    for index, name in enumerate(network.outputs):
+        wanted = np.array([results[index].numpy() for results in expected])
+        errors = np.abs(np.array([results[index] for results in actual]) - wanted)
+        largest_errors[name] = float(errors.max())
+        if precision == "fp32":
+            agrees = (errors <= FP32_TOLERANCE * (1 + np.abs(wanted))).all()
+            remedy = "check that training converged"
+        else:
+            scale = max(np.sqrt((wanted**2).mean()), GENTLE_TURN_RAD)
+            agrees = np.sqrt((errors**2).mean()) <= INT8_TOLERANCE * scale
+            remedy = "use precision=fp32"
+        if not agrees:
+            raise UserError(
+                f"The {precision} ONNX model's {name} differs from PyTorch by up to "
+                f"{errors.max():.3g} on real frames, so it was not written; {remedy}."
+            )
+    return largest_errors[Steering.name]
 
 
 @contextmanager

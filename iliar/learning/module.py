@@ -1,49 +1,41 @@
 """The LightningModule: loss, metrics and optimiser."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
-from torch.nn import functional
-from torchmetrics import MeanAbsoluteError, MeanMetric, MetricCollection, R2Score
+from torch.optim.lr_scheduler import LambdaLR
+from torchmetrics import MeanAbsoluteError, MeanMetric, R2Score
 
+from iliar.component import instantiate
 from iliar.learning.batches import Batch
 from iliar.learning.network import Network
-from iliar.learning.settings import OptimizerSettings
+from iliar.learning.outputs import LossOptions, Steering
+from iliar.learning.recipe import LOSSES, OptimizerSettings
 
 WARM_UP_SHARE = 0.1
-SPEED_LOSS_WEIGHT = 2.0  # of an error as a share of the usual speed
 
 
-class Learner(pl.LightningModule):
+class DrivingModule(pl.LightningModule):
     def __init__(
-        self,
-        network: Network,
-        optimizer: OptimizerSettings,
-        seed: int,
-        description: dict[str, Any],
+        self, network: Network, settings: OptimizerSettings, seed: int, description: dict[str, Any]
     ) -> None:
         """`description` goes into every checkpoint, so that one can be exported on its own."""
         super().__init__()
         self.network = network
-        self._optimizer, self._seed, self._description = optimizer, seed, description
-        self._losses: dict[str, Any] = {
-            "smooth_l1": partial(functional.smooth_l1_loss, beta=optimizer.smooth_l1_beta),
-            "mse": functional.mse_loss,
-            "mae": functional.l1_loss,
-        }
-        self.train_loss = MeanMetric(nan_strategy="disable")
+        self._settings, self._seed, self._description = settings, seed, description
+        loss = settings.loss
+        if isinstance(loss, str):
+            beta = {"beta": settings.smooth_l1_beta} if loss == "smooth_l1" else {}
+            loss = {"_target_": LOSSES.get(loss, loss), **beta}
+        self.criterion = instantiate("optimizer.loss", loss)
+        self.train_loss, self.train_mae = (MeanMetric(nan_strategy="disable") for _ in range(2))
         # Every process validates on the same frames, so there is nothing to gather.
         self.val_loss = MeanMetric(nan_strategy="disable", sync_on_compute=False)
-        self.val_scores = MetricCollection(
-            {
-                "val_mae": MeanAbsoluteError(sync_on_compute=False),
-                "val_r2": R2Score(sync_on_compute=False),
-            }
-        )
+        self.val_mae = MeanAbsoluteError(sync_on_compute=False)
+        self.val_r2 = R2Score(sync_on_compute=False)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["iliar"] = self._description
@@ -54,44 +46,37 @@ class Learner(pl.LightningModule):
         torch.manual_seed(rng.integers(2**31))
 
     def training_step(self, batch: Batch, _: int) -> torch.Tensor:
-        steering_rad, speed_mps, target_mps, sound = batch.labels.unbind(1)
-        predicted_rad, *predicted_mps = self.network.predict(batch.images, speed_mps)
-        loss = (self._loss(predicted_rad, steering_rad) * sound).mean()
-        self.train_loss.update(loss.detach())
-        if predicted_mps:
-            known = sound * target_mps.isfinite()
-            error = (predicted_mps[0] - target_mps.nan_to_num()) / self.network.usual_mps
-            caution = torch.where(error > 0, self._optimizer.too_fast_weight, 1.0)
-            loss = loss + SPEED_LOSS_WEIGHT * (caution * error**2 * known).mean()
+        predicted = self.network.predict(batch.images, batch.speed_mps)
+        loss, monitored_loss = self._losses(predicted, batch.labels)
+        self.train_loss.update(monitored_loss.detach())
+        label_rad = batch.labels[Steering.name]
+        error_rad = (predicted[Steering.name].detach() - label_rad).abs()
+        self.train_mae.update(error_rad.where(label_rad.isfinite(), 0))
         return loss
 
     def validation_step(self, batch: Batch, _: int) -> None:
-        steering_rad, speed_mps, _target_mps, sound = batch.labels.unbind(1)
-        predicted_rad = self.network.predict(batch.images, speed_mps)[0]
-        predicted_rad, steering_rad = predicted_rad[sound > 0], steering_rad[sound > 0]
-        self.val_loss.update(self._loss(predicted_rad, steering_rad))
-        self.val_scores.update(predicted_rad, steering_rad)
+        predicted = self.network.predict(batch.images, batch.speed_mps)
+        valid = batch.labels[Steering.name].isfinite()
+        share = valid.float().mean()
+        if share > 0:
+            self.val_loss.update(self._losses(predicted, batch.labels)[1] / share, valid.sum())
+            for metric in (self.val_mae, self.val_r2):
+                metric.update(predicted[Steering.name][valid], batch.labels[Steering.name][valid])
 
     def on_validation_epoch_end(self) -> None:
-        losses = {"train_loss": self.train_loss.compute(), "val_loss": self.val_loss.compute()}
-        self.log_dict({**losses, **self.val_scores.compute()})
-        for metric in (self.train_loss, self.val_loss, self.val_scores):
+        for name in ("train_loss", "train_mae", "val_loss", "val_mae", "val_r2"):
+            metric = getattr(self, name)
+            self.log(name, metric.compute(), prog_bar=name in ("val_loss", "val_r2"))
             metric.reset()
 
     def configure_optimizers(self) -> Any:
-        settings, model = self._optimizer, self.network.model
-        pretrained: list[torch.Tensor] = getattr(model, "pretrained_parameters", list)()
-        known = set(pretrained)
-        groups = [{"params": [p for p in model.parameters() if p not in known], "lr": settings.lr}]
-        if pretrained:
-            groups.append({"params": pretrained, "lr": settings.lr * settings.pretrained_lr_share})
-        build: Any = {
-            "adam": torch.optim.Adam,
-            "adamw": torch.optim.AdamW,
-            "sgd": partial(torch.optim.SGD, momentum=0.9),
-        }[settings.name]
-        optimizer = build(groups, weight_decay=settings.weight_decay, fused=True)
-        if settings.schedule == "constant":
+        optimizer = self._new_optimizer()
+        if self._settings.scheduler is not None:
+            keys = dict(self._settings.scheduler)
+            timing = {"interval": keys.pop("interval", "epoch"), "monitor": "val_loss"}
+            scheduler = instantiate("optimizer.scheduler", keys, optimizer)
+            return [optimizer], [{"scheduler": scheduler, **timing}]
+        if self._settings.schedule == "constant":
             return optimizer
         steps = self.trainer.estimated_stepping_batches
 
@@ -99,8 +84,31 @@ class Learner(pl.LightningModule):
             rising = (step + 1) / (WARM_UP_SHARE * steps + 1)
             return min(rising, (1 + math.cos(math.pi * step / steps)) / 2)
 
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, one_cycle)
-        return [optimizer], [{"scheduler": schedule, "interval": "step"}]
+        return [optimizer], [{"scheduler": LambdaLR(optimizer, one_cycle), "interval": "step"}]
 
-    def _loss(self, predicted_rad: torch.Tensor, label_rad: torch.Tensor) -> torch.Tensor:
-        return self._losses[self._optimizer.loss](predicted_rad, label_rad, reduction="none")
+    def _new_optimizer(self) -> torch.optim.Optimizer:
+        settings = self._settings
+        pretrained = getattr(self.network.model, "pretrained_parameters", list)()
+        known = set(pretrained)
+        groups = [{"params": [p for p in self.parameters() if p not in known], "lr": settings.lr}]
+        if pretrained:
+            groups.append({"params": pretrained, "lr": settings.lr * settings.pretrained_lr_share})
+        keys = {"_target_": settings.target, "lr": settings.lr, **(settings.model_extra or {})}
+        if settings.weight_decay:  # some optimisers have no such argument
+            keys["weight_decay"] = settings.weight_decay
+        # Fused is faster, but Lightning refuses to clip its gradients in mixed precision.
+        fused = {"fused": not self.trainer.gradient_clip_val}
+        return instantiate("optimizer", keys, groups, defaults=fused)
+
+    def _losses(
+        self, predicted: dict[str, torch.Tensor], labels: dict[str, torch.Tensor]
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """The sum over all outputs, and over the monitored ones."""
+        options = LossOptions(self.criterion, self._settings.too_fast_weight)
+        losses = {}
+        for name, output in self.network.outputs.items():
+            # In place of an unknown label, the prediction gives no loss and no gradient.
+            known = labels[name].where(labels[name].isfinite(), predicted[name].detach())
+            losses[output] = output.loss(predicted[name], known, options)
+        monitored = [loss for output, loss in losses.items() if output.monitored]
+        return torch.stack([*losses.values()]).sum(), torch.stack(monitored).sum()

@@ -8,7 +8,6 @@ from iliar.learning.spec import ModelSpec
 
 # Keeps a blocked or black view from being stretched into noise.
 VARIANCE_FLOOR = 1e-4
-SLOWEST_SHARE = 0.3
 
 
 class Network(nn.Module):
@@ -16,7 +15,7 @@ class Network(nn.Module):
         super().__init__()
         self.model = model
         self.spec = spec
-        self.usual_mps = spec.usual_speed_mps or 1.0
+        self.outputs = spec.named_outputs()
 
     def forward(
         self,
@@ -25,17 +24,18 @@ class Network(nn.Module):
         right: torch.Tensor,
         speed: torch.Tensor | None = None,
     ) -> tuple[torch.Tensor, ...]:
-        """The ONNX contract."""
+        """The ONNX contract. The results are in the order of `outputs`."""
         spec = self.spec
         views = [left, forward, right] if spec.views == 3 else [forward]
         if spec.downscale > 1:
             views = [functional.avg_pool2d(view, spec.downscale) for view in views]
-        return self.predict(torch.cat(views, dim=1)[:, :, -spec.height_px :], speed)
+        cropped = torch.cat(views, dim=1)[:, :, -spec.height_px :]
+        return tuple(self.predict(cropped, speed).values())
 
     def predict(
         self, views: torch.Tensor, speed_mps: torch.Tensor | None
-    ) -> tuple[torch.Tensor, ...]:
-        """Steering, and target speed if it has one, from views already reduced and cropped."""
+    ) -> dict[str, torch.Tensor]:
+        """Each output by its name, from views already reduced and cropped."""
         spec = self.spec
         if spec.settings.normalise:
             # Each view by its own mean and spread: dusk and fog then look much like day.
@@ -44,14 +44,6 @@ class Network(nn.Module):
             views = views.to(torch.get_autocast_dtype(views.device.type))
         if not torch.compiler.is_exporting():
             views = views.contiguous(memory_format=torch.channels_last)
-        values = self.model(views).float()
-        usual_mps = self.usual_mps
-        steering_rad = values[:, 0]
-        if spec.settings.speed_input:
-            assert speed_mps is not None
-            # Feedback gains fall as speed rises, so the polynomial is in its inverse.
-            slowness = usual_mps / speed_mps.clamp(min=SLOWEST_SHARE * usual_mps) - 1
-            steering_rad = steering_rad + slowness * (values[:, 1] + slowness / 2 * values[:, 2])
-        if spec.predicts_speed:
-            return steering_rad, usual_mps * (1 + values[:, -1] / 4)
-        return (steering_rad,)
+        values = self.model(views).float().split([each.width for each in self.outputs.values()], 1)
+        pairs = zip(self.outputs.values(), values, strict=True)
+        return {output.name: output.decode(own, speed_mps) for output, own in pairs}

@@ -1,11 +1,11 @@
-"""The settings of training. They are apart from the code so that checking them needs no torch."""
+"""The settings of the data and the network."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from iliar.component import Target
 from iliar.settings import (
-    Count,
     Fraction,
     FractionBelowOne,
     NonNegative,
@@ -50,6 +50,7 @@ class AugmentSettings(Settings):
     blur_share: Fraction
     mirror_share: Fraction
     blocked_side_share: Fraction
+    transforms: dict[str, Target] = Field(default_factory=dict)  # each from a Batch to a Batch
 
 
 class NetworkSettings(Settings):
@@ -63,23 +64,3 @@ class NetworkSettings(Settings):
     target_speed: bool
     target_speed_lead_frames: Frames
     speed_input: bool
-
-
-class OptimizerSettings(Settings):
-    name: Literal["adam", "adamw", "sgd"]
-    lr: Annotated[float, Field(gt=0, le=10)]
-    pretrained_lr_share: Fraction
-    weight_decay: NonNegative
-    schedule: Literal["constant", "one_cycle"]
-    loss: Literal["smooth_l1", "mse", "mae"]
-    smooth_l1_beta: Positive
-    too_fast_weight: Positive
-
-
-class TrainerSettings(Settings):
-    max_epochs: Count
-    patience: Count
-    accelerator: Literal["auto", "cpu", "gpu"]
-    devices: Count
-    num_nodes: Count
-    precision: Literal["auto", "fp32", "bf16"]

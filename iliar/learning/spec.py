@@ -1,10 +1,8 @@
 """The shape of a network's input and output."""
 
+from iliar.learning.outputs import OUTPUTS, Output
 from iliar.learning.settings import NetworkSettings
 from iliar.settings import Count, FractionBelowOne, Positive, Settings
-
-# With a speed input, steering is a polynomial in speed whose coefficients come from the images.
-SPEED_TERMS = 3
 
 
 class ModelSpec(Settings):
@@ -29,9 +27,10 @@ class ModelSpec(Settings):
         return 3 * self.views, self.height_px, self.width_px
 
     @property
-    def predicts_speed(self) -> bool:
-        return self.settings.target_speed and self.usual_speed_mps is not None
-
-    @property
     def outputs(self) -> int:
-        return (SPEED_TERMS if self.settings.speed_input else 1) + self.predicts_speed
+        return sum(output.width for output in self.named_outputs().values())
+
+    def named_outputs(self) -> dict[str, Output]:
+        """Those that this network has, in the order of the model's values."""
+        outputs = (output(self) for output in OUTPUTS.values())
+        return {output.name: output for output in outputs if output.width}

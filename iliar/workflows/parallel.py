@@ -3,7 +3,6 @@
 import os
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +10,7 @@ from typing import TypeVar
 import joblib
 import numpy as np
 
+from iliar.processes import exit_with_parent
 from iliar.progress import progress_bar
 
 Job = TypeVar("Job")
@@ -47,7 +47,7 @@ def run_jobs(
                 "loky",
                 inner_max_num_threads=1,
                 idle_worker_timeout=5,
-                initializer=_end_with,
+                initializer=exit_with_parent,
                 initargs=(os.getpid(),),
             ):
                 calls = (joblib.delayed(_run)(work, job, done, i) for i, job in enumerate(jobs))
@@ -56,17 +56,6 @@ def run_jobs(
             finished.set()
             watcher.join()
             show()
-
-
-def _end_with(parent: int) -> None:
-    """A worker must not drive on, and write, after its command was killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run(work: Callable[[Job, Report], Result], job: Job, done: np.ndarray, index: int) -> Result:

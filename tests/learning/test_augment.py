@@ -3,7 +3,8 @@ import pytest
 import torch
 from torchvision.transforms import functional
 
-from iliar.learning.augment import augment, to_unit_range
+from iliar.learning.augment import Augmentation, to_unit_range
+from iliar.learning.batches import Batch
 from iliar.learning.settings import AugmentSettings
 
 IMAGES = torch.randint(70, 150, (6, 9, 8, 10), dtype=torch.uint8, generator=torch.manual_seed(0))
@@ -11,8 +12,11 @@ LABELS = torch.arange(1.0, 7.0)
 
 
 def augmented(**changes):
-    settings = AugmentSettings(**dict.fromkeys(AugmentSettings.model_fields, 0.0) | changes)
-    return augment(IMAGES, LABELS, settings, np.random.default_rng(0))
+    nothing = dict.fromkeys(AugmentSettings.model_fields.keys() - {"transforms"}, 0.0)
+    batch = Batch(IMAGES, LABELS, {"steering_rad": LABELS, "target_speed_mps": LABELS})
+    batch = Augmentation(AugmentSettings(**nothing | changes))(batch, np.random.default_rng(0))
+    assert torch.equal(batch.labels["target_speed_mps"], LABELS)
+    return batch.images, batch.labels["steering_rad"]
 
 
 def test_nothing_asked_is_only_scaling():

@@ -8,7 +8,7 @@ import torch
 
 from iliar.config.compose import compose
 from iliar.config.training import TrainConfig
-from iliar.learning.augment import augment
+from iliar.learning.augment import Augmentation
 from iliar.learning.batches import SAMPLES_AT_ONCE, Batch, _one_ahead, feed_to
 
 FAULTS_OF_TEN_TENSORS = """
@@ -44,17 +44,21 @@ def test_a_busy_gpu_gets_every_sample_once_as_a_cpu_finishes_it():
     settings = compose(TrainConfig).augment
     images = torch.from_numpy(np.random.default_rng(0).integers(256, size=(2048, 9, 32, 32))).byte()
 
+    def load(rows):
+        numbers = torch.tensor(rows + 1.0).float()
+        return Batch(images[rows].pin_memory(), numbers, {"steering_rad": numbers})
+
     def fed(device, count):
         rng, busy = np.random.default_rng(1), torch.ones(4096, 4096, device=device)
         for batch in feed_to(
             torch.device(device),
-            lambda rows: Batch(images[rows].pin_memory(), torch.tensor(rows + 1.0).float()),
-            lambda batch: Batch(*augment(*batch, settings, rng)),
+            load,
+            lambda batch: Augmentation(settings)(batch, rng),
             np.array_split(np.arange(2048), count),
         ):
             if device != "cpu":
                 busy @ busy  # so that the batch is read long after it was handed over
-            yield [part.clone() for part in batch]
+            yield batch.images.clone(), batch.labels["steering_rad"].clone()
 
     def in_order(batches):
         views, labels = (torch.cat(parts).cpu() for parts in zip(*batches, strict=True))

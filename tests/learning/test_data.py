@@ -44,16 +44,18 @@ def test_the_cache_changes_no_batch_and_validation_is_as_recorded(tmp_path):
     rows = whole.epoch_rows(0)
     for other in (part, none):
         torch.testing.assert_close(other.load(rows), whole.load(rows), equal_nan=True)
-    assert not np.allclose(whole.load(rows).labels[:, 0], whole.steering_rad[rows])
+    assert not np.allclose(whole.load(rows).labels["steering_rad"], whole.steering_rad[rows])
     (batch,) = none.val_dataloader()
-    assert batch.labels[:, 0].numpy() == pytest.approx(np.sin(none.selection.validation / 7))
+    assert batch.labels["steering_rad"].numpy() == pytest.approx(
+        np.sin(none.selection.validation / 7)
+    )
 
 
 def test_the_target_speed_is_a_later_speed_of_the_same_recording(tmp_path):
     for _ in range(2):
         record(tmp_path, map(sample, range(30)))
     labels = prepared(tmp_path)[0].load(np.array([4, 25, 34])).labels
-    assert labels[:, 2].tolist() == pytest.approx([5.24, np.nan, 5.24], nan_ok=True)
+    assert labels["target_speed_mps"].tolist() == pytest.approx([5.24, np.nan, 5.24], nan_ok=True)
 
 
 def test_a_jpeg_that_only_decoding_shows_broken_is_named_and_weighs_nothing(tmp_path):
@@ -63,6 +65,7 @@ def test_a_jpeg_that_only_decoding_shows_broken_is_named_and_weighs_nothing(tmp_
     (tmp_path / "foreign.bin").write_bytes(foreign_chunk(samples))
     keys = ("data.validation_recordings=[0-9]",)
     data = prepared(tmp_path, *keys)[0]
-    assert data.load(np.array([8, 9])).labels[:, 3].tolist() == [1, 0]
+    for labels in data.load(np.array([8, 9])).labels.values():
+        assert labels.isnan().tolist() == [False, True]
     with pytest.raises(UserError, match=r"foreign\.bin frame 9: broken JPEG"):
         prepared(tmp_path, *keys, "data.max_damaged_share=0.01")

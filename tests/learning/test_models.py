@@ -77,8 +77,8 @@ def test_each_model_trains_exports_to_the_contract_and_drives(data, weights, mod
 
 def test_the_classic_recipe_is_the_classic_one(data, weights):
     config = configured(data, "experiment=classic")
-    assert (config.optimizer.name, config.optimizer.lr, config.optimizer.weight_decay) == (
-        "adam",
+    assert (config.optimizer.target, config.optimizer.lr, config.optimizer.weight_decay) == (
+        "torch.optim.Adam",
         1e-4,
         1e-4,
     )

@@ -9,6 +9,7 @@ from iliar.config.compose import compose
 from iliar.config.training import TrainConfig
 from iliar.control.policy import Policy, network_inputs
 from iliar.learning import assembly, augment
+from iliar.learning.batches import Batch
 from iliar.learning.checkpoint import Checkpoint
 from iliar.learning.export import export_onnx
 from iliar.learning.images import stack_views
@@ -34,14 +35,15 @@ def test_augmenting_in_parts_gives_what_one_pass_does(monkeypatch):
 
     def augmented(values):
         monkeypatch.setattr(augment, "CACHED_VALUES_PER_THREAD", values)
-        return augment.augment(images, torch.arange(17.0), settings, np.random.default_rng(1))
+        batch = Batch(images, torch.ones(17), {"steering_rad": torch.arange(17.0)})
+        return augment.Augmentation(settings)(batch, np.random.default_rng(1))
 
     torch.testing.assert_close(augmented(1000), augmented(10**9))
 
 
 def test_training_sees_what_the_exported_graph_makes_of_the_frames(dataset):
     network, frames = new_network(dataset, "pilotnet"), dataset.frames(50)
-    network.predict = lambda views, _: views
+    network.predict = lambda views, _: {"views": views}
     seen = network(*map(torch.tensor, network_inputs(frames, (32, 32)).values()))
     assert np.abs(255 * seen[0].numpy() - stack_views(frames, network.spec)).max() < 0.51
 

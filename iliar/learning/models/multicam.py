@@ -2,9 +2,8 @@
 
 import torch
 
-from iliar.learning.models.keys import EncoderSettings
 from iliar.learning.models.resnet_trunk import WIDTH, ResNetModel
-from iliar.learning.models.token_regressor import TokenRegressor
+from iliar.learning.models.token_regressor import EncoderSettings, TokenRegressor
 from iliar.learning.spec import ModelSpec
 
 

@@ -1,13 +1,16 @@
 """A small convolutional network, after NVIDIA's, that trains in about a minute on a CPU."""
 
 import math
+from typing import Annotated
 
 import torch
+from pydantic import Field
 from torch import nn
 
-from iliar.learning.models.keys import Channels
 from iliar.learning.spec import ModelSpec
 from iliar.settings import Count, FractionBelowOne
+
+Channels = Annotated[list[Count], Field(min_length=1)]
 
 
 class PilotNet(nn.Module):

@@ -1,7 +1,6 @@
 """The ImageNet ResNet18 that three of the models share."""
 
 from collections import OrderedDict
-from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
@@ -9,6 +8,7 @@ from safetensors.torch import load_file
 from torch import nn
 
 from iliar.errors import UserError
+from iliar.learning.models.weights import fetch_weights
 from iliar.learning.spec import ModelSpec
 
 WIDTH = 512
@@ -47,27 +47,6 @@ class ResNetModel(nn.Module):
 
     def pretrained_parameters(self) -> list[torch.nn.Parameter]:
         return list(self.trunk.parameters()) if self.pretrained_weights else []
-
-
-def fetch_weights(weights: str) -> Path:
-    """A local file, or a Hugging Face repository, which is downloaded only once."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if (path := Path(weights).expanduser()).is_file():
-        return path
-    try:
-        if path.suffix == ".safetensors":
-            raise FileNotFoundError(weights)
-        cached = try_to_load_from_cache(weights, "model.safetensors")
-        return Path(
-            cached if isinstance(cached, str) else hf_hub_download(weights, "model.safetensors")
-        )
-    except Exception as error:  # the hub passes on its HTTP client's errors too
-        raise UserError(
-            f"Cannot get the pretrained weights {weights} ({type(error).__name__}). Run "
-            "`iliar prefetch` where there is internet, give model.weights=FILE.safetensors, or "
-            "train from scratch with model.pretrained=false."
-        ) from error
 
 
 def regression_head(width: int, outputs: int, dropout: float) -> nn.Module:

@@ -1,10 +1,18 @@
 """A Transformer encoder over a few tokens, down to a few numbers."""
 
+from typing import Literal
+
 import torch
 from torch import nn
 
-from iliar.learning.models.keys import EncoderSettings
 from iliar.learning.models.resnet_trunk import regression_head
+from iliar.settings import Count, FractionBelowOne, Settings
+
+
+class EncoderSettings(Settings):
+    layers: Count
+    heads: Literal[1, 2, 4, 8, 16]
+    dropout: FractionBelowOne
 
 
 class TokenRegressor(nn.Module):

@@ -5,9 +5,8 @@ import math
 import torch
 from torch import nn
 
-from iliar.learning.models.keys import EncoderSettings
 from iliar.learning.models.resnet_trunk import STRIDE, WIDTH, ResNetModel
-from iliar.learning.models.token_regressor import TokenRegressor
+from iliar.learning.models.token_regressor import EncoderSettings, TokenRegressor
 from iliar.learning.spec import ModelSpec
 
 TOKEN_WIDTH = 256

@@ -1,0 +1,85 @@
+"""All the settings that `learning` takes from the config."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, field_validator, model_validator
+
+from iliar.component import Component, Target
+from iliar.learning.settings import AugmentSettings, DataSettings, NetworkSettings
+from iliar.settings import Count, Fraction, NonNegative, Positive, Seed, Settings, UserPath
+
+LOSSES = {"smooth_l1": "torch.nn.SmoothL1Loss", "mse": "torch.nn.MSELoss", "mae": "torch.nn.L1Loss"}
+# What `optimizer.name` stood for in the config.yaml of runs from version 0.1.
+NAMED_OPTIMIZERS: dict[str, Target] = {
+    "adam": {"_target_": "torch.optim.Adam"},
+    "adamw": {"_target_": "torch.optim.AdamW"},
+    "sgd": {"_target_": "torch.optim.SGD", "momentum": 0.9},
+}
+
+
+class OptimizerSettings(Settings):
+    """Any other key is an argument of the optimiser."""
+
+    model_config = ConfigDict(extra="allow", serialize_by_alias=True)
+
+    target: str = Field(alias="_target_")
+    lr: Annotated[float, Field(gt=0, le=10)]
+    pretrained_lr_share: Fraction
+    weight_decay: NonNegative
+    schedule: Literal["constant", "one_cycle"]
+    scheduler: Target | None = None  # replaces `schedule`
+    loss: str | Target
+    smooth_l1_beta: Positive
+    too_fast_weight: Positive
+
+    @model_validator(mode="before")
+    @classmethod
+    def _replace_name(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and keys.get("name") in NAMED_OPTIMIZERS:
+            keys = keys | NAMED_OPTIMIZERS[keys["name"]]
+            del keys["name"]
+        return keys
+
+    @field_validator("loss")
+    @classmethod
+    def _check_loss(cls, loss: str | Target) -> str | Target:
+        if isinstance(loss, str) and loss not in LOSSES and "." not in loss:
+            raise ValueError(f"it should be {', '.join(LOSSES)} or module.Class")
+        return loss
+
+
+class TrainerSettings(Settings):
+    """Any other key is an argument of Lightning's `Trainer`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    max_epochs: Count
+    patience: Count
+    accelerator: Literal["auto", "cpu", "gpu"]
+    devices: Count
+    num_nodes: Count
+    precision: Literal["auto", "fp32", "bf16", "32-true", "bf16-mixed", "16-mixed"]
+
+    @model_validator(mode="after")
+    def _check_arguments(self) -> "TrainerSettings":
+        if {"callbacks", "logger", "plugins"} & self.model_fields_set:
+            raise ValueError(
+                "iliar sets its callbacks, logger and plugins; add to the first two "
+                "with +callbacks.NAME._target_=... and +logger.NAME._target_=..."
+            )
+        return self
+
+
+class Recipe(Settings):
+    model_config = ConfigDict(extra="ignore")
+
+    seed: Seed
+    data: DataSettings
+    augment: AugmentSettings
+    model: Component
+    network: NetworkSettings
+    optimizer: OptimizerSettings
+    trainer: TrainerSettings
+    start_from: UserPath | None
+    callbacks: dict[str, Target] = Field(default_factory=dict)
+    logger: dict[str, Target] = Field(default_factory=dict)
