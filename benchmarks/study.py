@@ -4,6 +4,7 @@
     iliar track runs=results/study/scores
     python benchmarks/results_page.py
 
+A change to iliar's code or configs starts it afresh.
 Real circuits are only ever driven, by networks whose recipes were fixed beforehand.
 """
 
@@ -15,14 +16,22 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
 from filelock import FileLock
 
-from iliar import files
+import iliar
+from iliar.code_key import package_key
+from iliar.config.training import TrackingSettings
 from iliar.keys import short_key
-from iliar.learning.run_folder import About, RunFolder
+from iliar.learning.run_folder import RunFolder, RunMetadata
+from iliar.road.circuits import load_circuits
+from iliar.road.road_key import roads_key
+from iliar.workflows import lifecycle
 
 OUT = Path("results/study")
-EXPERIMENT = "study"
+PACKAGE = Path(iliar.__file__).parent
+CODE = package_key(PACKAGE)
+EXPERIMENT = f"study-{CODE}"  # so that the page never mixes the results of two versions
 SEEDS = (0, 1, 2)
 GENERATED = "random:900000001-900000003"
 THREE = ("BrandsHatch", "Norisring", "Oschersleben")
@@ -104,14 +113,19 @@ def trials(real: Path) -> list[Trial]:
     ]
 
 
-def step(verb: str, overrides: str, *more: str) -> Path:
-    """The folder of a command, which runs unless it has before. `more` changes no result."""
+def step(verb: str, overrides: str, *more: str, inputs: str = "") -> Path:
+    """The folder of a command, which runs unless this code has run it on these `inputs` before.
+
+    `more` changes no result.
+    """
     words = overrides.split()
-    out = OUT / verb / short_key(repr(words))
+    out = OUT / verb / short_key(repr([words, inputs, CODE]))
     done = out.with_suffix(".done")
     out.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(out.with_suffix(".lock")):
-        if not done.exists():
+        if package_key(PACKAGE) != CODE:
+            raise RuntimeError("iliar's code has changed since the study began; start it again.")
+        if not (done.exists() and out.exists()):
             afresh = ["overwrite=true"] if verb in ("collect", "evaluate") else []
             command = [sys.executable, "-m", "iliar", verb, *words, *more, *afresh, f"out={out}"]
             result = subprocess.run(command, capture_output=True, text=True)
@@ -130,14 +144,18 @@ def run(trial: Trial) -> None:
         data = step("collect", trial.collect, f"workers={max(trial.workers, 3)}")
         model = step("train", f"{trial.train} seed={trial.seed} data.root={data}", *quiet)
     laps = f"{trial.drive} controller.model_path={model} circuit={trial.circuits}"
-    drive = RunFolder(step("evaluate", laps, "report=false", workers)).read_metrics()
+    circuits = roads_key(load_circuits(yaml.safe_load(trial.circuits)))
+    driven = step("evaluate", laps, "report=false", workers, inputs=circuits)
+    drive = RunFolder(driven).read_metrics()
 
     name = f"{trial.part}: {trial.label}, seed {trial.seed}"
-    score = RunFolder(OUT / "scores" / short_key(name))
-    if not score.metrics.exists():
-        score.write_config({"tracking": {"experiment": EXPERIMENT}, "trial": trial._asdict()})
-        score.write_about(About(name=name))
-        files.write_json(score.metrics, RunFolder(model).read_metrics() | {"drive": drive})
+    wanted = RunMetadata(name=name, key=short_key(f"{name} {driven}"))
+    tracking = TrackingSettings(enabled=False, experiment=EXPERIMENT, name=None, sweep=None)
+    with lifecycle.claim_run(OUT / "scores" / wanted.key, wanted, False, tracking) as score:
+        if not score.metrics.exists():
+            config = {"tracking": {"experiment": EXPERIMENT}, "trial": trial._asdict()}
+            with lifecycle.running(score, wanted, config, tracking):
+                lifecycle.finish(score, config, RunFolder(model).read_metrics() | {"drive": drive})
     shown = (f"{key} {drive[key]:.3g}" for key in ("departures", "cte_rms_m", "mean_speed_mps"))
     print(name, *shown, sep="; ", flush=True)
 

@@ -1,6 +1,7 @@
 """A key for source code, so that a result belongs to the code that made it."""
 
 import ast
+import os
 import pkgutil
 import sys
 from collections.abc import Iterator
@@ -28,11 +29,11 @@ def user_code_key(config: Any) -> str:
 
 
 def package_key(folder: Path) -> str:
-    """Of all the Python and YAML under a folder."""
-    sources = [_without_comments(path) for path in sorted(folder.rglob("*.py"))]
-    return short_key(
-        repr([sources, [path.read_bytes() for path in sorted(folder.rglob("*.yaml"))]])
-    )
+    """Of all the Python and YAML under a folder, also behind links, as `conf/` is in a checkout."""
+    walk = os.walk(folder, followlinks=True)
+    paths = sorted(Path(parent, name) for parent, _, names in walk for name in names)
+    sources = [path.read_bytes() for path in paths if path.suffix in (".py", ".yaml")]
+    return short_key(repr(sources))
 
 
 def _targets(value: Any, key: str = "") -> Iterator[str]:

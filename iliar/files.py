@@ -1,12 +1,13 @@
 """Writing files so that a reader sees all of one or none of it."""
 
+import itertools
 import json
 import math
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,15 +56,16 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def free_path(path: Path) -> Path:
+    """`path`, or `path-2` and so on: the first that does not exist."""
+    numbered = (path.with_name(f"{path.name}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not os.path.lexists(each))
+
+
 def new_folder(parent: Path, name: str) -> Path:
     """Create `name`, or `name-2` and so on. No two callers get the same folder."""
     parent.mkdir(parents=True, exist_ok=True)
-    folder, attempt = parent / name, 1
     while True:
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            attempt += 1
-            folder = parent / f"{name}-{attempt}"
-        else:
+        with suppress(FileExistsError):
+            (folder := free_path(parent / name)).mkdir()
             return folder

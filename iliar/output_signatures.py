@@ -46,6 +46,10 @@ SIGNATURES = (
 )
 
 
+def iliar_files(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.rglob("*")) if has_iliar_content(path)]
+
+
 def has_iliar_name(path: Path) -> bool:
     return _find(path) is not None
 

@@ -4,21 +4,20 @@ import logging
 import os
 import time
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import yaml
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from iliar import files
 from iliar.errors import UserError
+from iliar.output_folder import STAGING_PREFIX, OutputFolder
 
 RUNS = Path("runs")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]  # as MLflow has them
 
@@ -38,7 +37,7 @@ class RunMetadata(_Versioned):
     """What `run.json` holds. Times are in it because copying a folder changes its files' own."""
 
     name: str
-    key: str = ""  # of the recipe, the seed and the data
+    key: str = ""  # of the recipe, the seed, the data, the first weights and the user's code
     recipe_key: str = ""  # the same for runs that differ only in their seed
     data_fingerprint: str = ""
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
@@ -100,14 +99,25 @@ class RunFolder:
 
     @property
     def metrics(self) -> Path:
-        """Written last: a run that has it is finished."""
+        """Written last, once the training, the export and the closing drive are done."""
         return self.path / "metrics.json"
+
+    @property
+    def is_staged(self) -> bool:
+        """Whether it is to replace another run when it has finished."""
+        return self.path.name.startswith(STAGING_PREFIX)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.metrics.exists() and self.model.exists()
 
     def read_metadata(self) -> RunMetadata:
         text = self.metadata.read_bytes()
         try:
             if _Versioned.model_validate_json(text).format_version > FORMAT_VERSION:
-                raise UserError(f"{self.metadata} was written by a later iliar; upgrade to read it.")
+                raise UserError(
+                    f"{self.metadata} was written by a later iliar; upgrade to read it."
+                )
             return RunMetadata.model_validate_json(text)
         except ValidationError as error:
             raise _damaged(self.metadata) from error
@@ -138,39 +148,16 @@ class RunFolder:
 
     def status(self) -> Status:
         # Asked first, or a run that finishes meanwhile would look killed.
-        claimed = self._is_claimed()
+        locked = OutputFolder(self.path).is_locked()
         metadata = self.read_metadata()
         if metadata.error is not None:
             return "FAILED"
-        if self.metrics.exists():
-            return "FINISHED"
-        return "RUNNING" if claimed and metadata.ended_s is None else "KILLED"
+        if locked and metadata.ended_s is None:
+            return "RUNNING"
+        return "FINISHED" if self.metrics.exists() else "KILLED"
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """One job at a time works on a run. The claim ends with the process, however that ends."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._lock)
-        try:
-            held = lock.acquire(timeout=1)
-        except Timeout:
-            log.info("Another job is working on %s; waiting for it.", self.path)
-            held = lock.acquire(poll_interval=1)
-        with held:
-            yield
-
-    @property
-    def _lock(self) -> Path:
-        return self.path / ".run.lock"
-
-    def _is_claimed(self) -> bool:
-        try:
-            with FileLock(self._lock, timeout=0.2):
-                return False
-        except Timeout:
-            return True
-        except OSError:  # someone else's results, which we may only read
-            return False
+    def claimed(self) -> Any:  # until the callers have switched
+        return OutputFolder(self.path).locked()
 
 
 def _read_json(path: Path, shape: Any) -> Any:

@@ -3,25 +3,35 @@
 import itertools
 import json
 import logging
-from collections import Counter
+import os
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from iliar import files
+from iliar.analysis.drive_log import load_drives
+from iliar.code_key import user_code_key
 from iliar.config.compose import compose
 from iliar.config.schemas import EvaluateConfig
 from iliar.config.training import TrainConfig
 from iliar.errors import UserError
 from iliar.keys import short_key
 from iliar.learning.run_folder import RunFolder
+from iliar.learning.selection import select
+from iliar.output_signatures import iliar_files
 from iliar.recording.dataset import Dataset
-from iliar.recording.sidecar import read_sidecar
+from iliar.recording.recorded_drives import WORLD_GROUPS, recorded_drives
 from iliar.road.circuits import load_circuits
+from iliar.road.generator import generate_road
+from iliar.road.path import Road
+from iliar.road.road_key import roads_key
+from iliar.workflows import evaluate
+from iliar.workflows.lifecycle import without_drive
 
 HELD_OUT = "held_out"
 # Far from the small seeds that people type, and below those that `collect` draws.
 FIRST_HELD_OUT_SEED = 900_000_001
-RECORDED_GROUPS = ("vehicle", "camera", "driving", "scene")
+KEY_LENGTH = 12  # version 0.1's keys are shorter
 
 log = logging.getLogger(__name__)
 
@@ -30,31 +40,34 @@ log = logging.getLogger(__name__)
 class ClosingDrive:
     config: EvaluateConfig | None  # None skips it
     skipped_because: str = ""
+    asked: dict[str, Any] | None = None  # the `closing_drive` keys
 
-    @property
-    def key(self) -> str:
-        """The same for drives whose scores can be compared."""
-        assert self.config is not None
-        return short_key(self.config.model_dump_json(exclude={"workers", "report"}))
-
-    def is_owed(self, run: RunFolder) -> bool:
-        return self.config is not None and run.read_metrics().get("drive_key") != self.key
+    def is_missing(self, run: RunFolder) -> bool:
+        """Whether a finished run lacks the scores of this drive."""
+        stored = run.read_metrics().get("drive_key", "")
+        if self.config is None or not stored:
+            return self.config is not None
+        roads = load_circuits(self.config.circuit)
+        if len(stored) == KEY_LENGTH or not any(run.drive.glob("drives/*.npz")):
+            return stored != _key(self.config, roads)
+        # That key says nothing of the circuits, but the logs hold them.
+        same_roads = roads_key([each.road for each in load_drives(run.drive)]) == roads_key(roads)
+        return not (same_roads and run.read_config()["closing_drive"] == self.asked)
 
     def run(self, run: RunFolder) -> dict[str, Any]:
         """Drive `run.model`, and return what that adds to the run's metrics."""
         if self.config is None:
             log.info("No closing drive: %s.", self.skipped_because)
+            _set_aside_drive(run)
             return {}
-        from iliar.workflows import evaluate
-
-        if (run.drive / "metrics.json").exists() and run.metrics.exists():
-            run.drive.replace(files.new_folder(run.path, "earlier_drive"))
         with_model = self.config.controller.changed(model_path=run.model)
         config = self.config.model_copy(update={"controller": with_model})
-        laps = evaluate.drive_circuits(config, evaluate.load_checked_circuits(config))
+        roads = evaluate.load_checked_circuits(config)
+        key, laps = _key(self.config, roads), evaluate.drive_circuits(config, roads)
+        _set_aside_drive(run)
         metrics = evaluate.write_results(config, laps, run.drive)
         evaluate.log_results(config, metrics, run.drive)
-        return {"drive": metrics, "drive_key": self.key}
+        return {"drive": metrics, "drive_key": key}
 
 
 def plan_drive(config: TrainConfig, dataset: Dataset) -> ClosingDrive:
@@ -62,27 +75,33 @@ def plan_drive(config: TrainConfig, dataset: Dataset) -> ClosingDrive:
     settings = config.closing_drive
     if settings.circuit is None:
         return ClosingDrive(None, "closing_drive.circuit is null")
-    seen, recorded = _recorded_with(dataset)
-    if recorded is None and settings.circuit == HELD_OUT:
+    recorded = recorded_drives(dataset)
+    if recorded.config is None and settings.circuit == HELD_OUT:
         return ClosingDrive(
             None,
             "this data is converted or names no simulator, so simulated laps would say little; "
             "to drive anyway, add closing_drive.circuit=circuit3",
         )
-    drive = compose_drive(config, recorded or {})
-    if settings.circuit != HELD_OUT:
-        if known := [road.name for road in load_circuits(settings.circuit) if road.name in seen]:
+    world = dict(recorded.config or {})
+    if setup := select(dataset, config.data).setup:
+        line = {"rate_hz": setup.rate_hz, "lane_offset_m": setup.lane_offset_m}
+        world |= setup.model_dump(mode="json", include={"vehicle", "camera"})
+        world["driving"] = world.get("driving", {}) | line
+    drive, circuit = compose_drive(config, world), settings.circuit
+    if circuit != HELD_OUT:
+        if known := [road.name for road in load_circuits(circuit) if recorded.include(road)]:
             log.warning("The closing drive is not held out: the data has %s.", ", ".join(known))
-        return ClosingDrive(drive.model_copy(update={"circuit": settings.circuit}))
-    if recorded and recorded["sim"].get("_target_") != drive.sim.target:
+    elif world["sim"].get("_target_") != drive.sim.target:
         return ClosingDrive(
             None,
             "this data is from another simulator; to drive there, add "
             "'closing_drive.overrides=[\"sim=gazebo\"]'",
         )
-    generated = (f"random:{seed}" for seed in itertools.count(FIRST_HELD_OUT_SEED))
-    unseen = itertools.islice((n for n in generated if n not in seen), settings.held_out_count)
-    return ClosingDrive(drive.model_copy(update={"circuit": list(unseen)}))
+    else:
+        generated = map(generate_road, itertools.count(FIRST_HELD_OUT_SEED))
+        unseen = (road.name for road in generated if not recorded.include(road))
+        circuit = list(itertools.islice(unseen, settings.held_out_count))
+    return ClosingDrive(drive.model_copy(update={"circuit": circuit}), asked=settings.model_dump())
 
 
 def compose_drive(config: TrainConfig, recorded: dict[str, Any]) -> EvaluateConfig:
@@ -96,11 +115,11 @@ def compose_drive(config: TrainConfig, recorded: dict[str, Any]) -> EvaluateConf
         )
     defaults = compose(EvaluateConfig).resolved() if recorded else {}
     as_recorded = [
-        f"{group}.{key}={json.dumps(value)}"
-        for group in RECORDED_GROUPS
+        f"++{group}.{key}={json.dumps(value)}"
+        for group in WORLD_GROUPS
         if group not in chosen
         for key, value in recorded.get(group, {}).items()
-        if key in defaults[group] and _is_numeric(value)
+        if key in defaults[group] and _is_plain(value)
     ]
     own = [f"laps={config.closing_drive.laps}", f"workers={json.dumps(config.workers)}"]
     try:
@@ -109,27 +128,25 @@ def compose_drive(config: TrainConfig, recorded: dict[str, Any]) -> EvaluateConf
         raise UserError(f"For the closing drive: {error}") from error
 
 
-def _recorded_with(dataset: Dataset) -> tuple[set[str], dict[str, Any] | None]:
-    """The circuits that the sidecars name, and the settings behind most of the simulated frames."""
-    circuits, frames = set(), Counter[str]()
-    for chunk in dataset.chunks:
-        try:
-            sidecar = read_sidecar(chunk)
-        except ValueError:
-            continue  # the index has told of it
-        details = sidecar.origin.details if sidecar else {}
-        if sidecar and "circuit" in details:
-            circuits.add(str(details["circuit"]))
-            config = details.get("config")
-            groups = config.items() if isinstance(config, dict) else ()
-            kept = {k: v for k, v in groups if k in (*RECORDED_GROUPS, "sim") and type(v) is dict}
-            if "sim" in kept:
-                frames[json.dumps(kept, sort_keys=True)] += len(sidecar.time_s)
-    return circuits, json.loads(frames.most_common(1)[0][0]) if frames else None
+def _key(config: EvaluateConfig, roads: list[Road]) -> str:
+    """The same for drives whose scores can be compared."""
+    settings = config.model_dump(mode="json", exclude={"workers", "report"}, exclude_defaults=True)
+    parts = [settings, user_code_key(settings), roads_key(roads)]
+    return short_key(json.dumps(parts, sort_keys=True), KEY_LENGTH)
 
 
-def _is_numeric(value: Any) -> bool:
-    """Text from a sidecar could be an interpolation, which Hydra would resolve."""
+def _set_aside_drive(run: RunFolder) -> None:
+    if metrics := run.read_metrics():
+        files.write_json(run.metrics, without_drive(metrics))
+    if earlier := iliar_files(run.drive):
+        folder = files.new_folder(run.path, "earlier_drive")
+        for path in earlier:
+            os.renames(path, folder / path.relative_to(run.drive))
+
+
+def _is_plain(value: Any) -> bool:
+    """Other text from a sidecar could be an interpolation, which Hydra would resolve."""
     if isinstance(value, list):
-        return all(map(_is_numeric, value))
-    return value is None or isinstance(value, int | float)
+        return all(map(_is_plain, value))
+    is_word = isinstance(value, str) and re.fullmatch(r"\w+", value, re.ASCII) is not None
+    return is_word or value is None or isinstance(value, int | float)

@@ -1,7 +1,7 @@
 """DAgger: the network drives, the expert labels, and training continues on all the data."""
 
 import logging
-import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,51 +11,54 @@ from iliar import files
 from iliar.config.pipeline import DaggerConfig
 from iliar.config.schemas import CollectConfig
 from iliar.config.training import TrainConfig
-from iliar.keys import short_key
-from iliar.learning import tracking
-from iliar.learning.run_folder import RUNS, About, RunFolder
+from iliar.learning.run_folder import RunFolder, checkpoint_in
 from iliar.learning.selection import select
+from iliar.output_folder import complete_replacement
+from iliar.output_signatures import iliar_files
 from iliar.recording.dataset import open_dataset
+from iliar.road.road_key import roads_key
+from iliar.workflows import lifecycle
+from iliar.workflows.closing_drive import plan_drive
 from iliar.workflows.collect import collect, plan_episodes
-from iliar.workflows.folders import refuse_overwriting
-from iliar.workflows.run_key import NOT_IN_KEY
+from iliar.workflows.run_key import default_folder, identify, is_same_run
 from iliar.workflows.train import train
 
-ROUNDS = "round_[0-9][0-9]"
+DRIVE_SCORES = ("departures", "cte_rms_m", "mean_speed_mps")
 
 log = logging.getLogger(__name__)
 
 
 def dagger(config: DaggerConfig) -> RunFolder:
-    plan_episodes(config)  # so that a mistake shows before anything is written
-    about = _identify(config)
-    run = RunFolder(config.out or RUNS / f"dagger-{about.key}")
-    resumed = run.about.exists() and run.read_about().key == about.key and not config.overwrite
-    if not resumed:
-        refuse_overwriting(config, run.path, "metrics.json", "model.onnx", "config.yaml", ROUNDS)
-    with run.claimed():
-        if not resumed:
-            for earlier in run.path.glob(ROUNDS):
-                shutil.rmtree(earlier)
-            run.history.unlink(missing_ok=True)
-            run.write_about(about)
-        elif run.metrics.exists() and len(run.read_history()) > config.rounds:
-            log.info("These rounds are already finished, in %s.", run.path)
-            return run
-        run.metrics.unlink(missing_ok=True)
-        run.write_config(config.resolved() | {"out": None, "overwrite": False})
-        with tracking.tracked(run, config.tracking.enabled):
-            _keep_best(run, _run_rounds(config, run))
-    return run
+    roads = {each.road: None for each in plan_episodes(config) if each.road}
+    dataset = open_dataset(config.data.roots) if config.data.roots else None
+    name, wanted = identify(config, dataset, roads_key(list(roads)))
+    wanted.name = f"dagger {config.tracking.name or wanted.key}"
+    result = RunFolder(config.out or default_folder(config, name, wanted))
+    is_same = partial(is_same_run, config, wanted)
+    with lifecycle.claim_run(
+        result.path, wanted, config.overwrite, config.tracking, is_same
+    ) as run:
+        done = len(run.read_metrics().get("rounds", ())) - 1
+        if done >= config.rounds and run.is_finished and not _lacks_drive(config, run):
+            lifecycle.skip(run, wanted, config.tracking)
+        else:
+            config = config.model_copy(update={"rounds": max(config.rounds, done)})
+            stored = lifecycle.stored_config(config)
+            with lifecycle.running(run, wanted, stored, config.tracking):
+                lifecycle.finish(run, stored, _keep_best(run, _run_rounds(config, run)))
+    metrics = result.read_metrics()
+    log.info("Round %d did best. Its network is %s.", metrics["best_round"], result.model)
+    lifecycle.log_if_untrained(metrics)
+    return result
 
 
-def _identify(config: DaggerConfig) -> About:
-    recipe = config.model_dump_json(exclude=NOT_IN_KEY | {"rounds": True})
-    data = open_dataset(config.data.roots).fingerprint if config.data.roots else ""
-    recipe_key = short_key(f"{recipe}{data}{config.start_from}")
-    key = short_key(f"{recipe_key}{config.seed}")
-    name = f"dagger {config.tracking.name or key}"
-    return About(name=name, key=key, recipe_key=recipe_key, data_fingerprint=data)
+def _lacks_drive(config: DaggerConfig, run: RunFolder) -> bool:
+    roots = config.data.roots or [run.round(0) / "data"]
+    if config.closing_drive.circuit is None or not roots[0].exists():
+        return False
+    best = RunFolder(run.round(run.read_metrics()["best_round"]) / "run")
+    scored = best if best.read_metrics().get("drive") == run.read_metrics().get("drive") else run
+    return plan_drive(config, open_dataset(roots)).is_missing(scored)
 
 
 def _run_rounds(config: DaggerConfig, run: RunFolder) -> list[RunFolder]:
@@ -66,7 +69,7 @@ def _run_rounds(config: DaggerConfig, run: RunFolder) -> list[RunFolder]:
     history = run.read_history()
     for number in range(config.rounds + 1):
         log.info("Round %d of %d", number, config.rounds)
-        folder = run.path / f"round_{number:02d}"
+        folder = run.round(number)
         if rounds or not roots:
             roots = [*roots, _collect_round(config, folder, number, rounds[-1] if rounds else None)]
         changes["data"]["root"] = roots
@@ -74,25 +77,17 @@ def _run_rounds(config: DaggerConfig, run: RunFolder) -> list[RunFolder]:
         step = config.part(
             TrainConfig, out=folder / "run", overwrite=False, tracking=quiet, **changes
         )
-        rounds.append(train(step))
+        rounds.append(train(step, is_round=True))
 
-        if number == len(history):
-            metrics = rounds[-1].read_metrics()
-            drive = metrics.get("drive", {})
-            history.append(
-                {key: metrics[key] for key in ("val_loss", "val_mae", "val_r2", "train_frames")}
-                | {
-                    f"round_drive/{key}": drive[key]
-                    for key in ("departures", "cte_rms_m", "mean_speed_mps")
-                    if drive
-                }
-            )
-            files.write_json(run.history, history)
+        metrics = rounds[-1].read_metrics()
+        row = {key: metrics[key] for key in ("val_loss", "val_mae", "val_r2", "train_frames")}
+        if drive := metrics.get("drive"):
+            row |= {f"round_drive/{key}": drive[key] for key in DRIVE_SCORES}
+        history[number : number + 1] = [row]
+        files.write_json(run.history, history)
         if number == 0:
-            # Later rounds start from these weights, so they must hold out the same frames.
-            dataset = open_dataset(roots)
-            held_out = dataset.runs(select(dataset, config.data).validation)
-            changes["data"]["validation_recordings"] = [*map(dataset.name, held_out)]
+            # So that all rounds are scored on the same frames.
+            changes["data"]["validation_recordings"] = _validation_ranges(step)
             changes["trainer"] = {
                 "max_epochs": config.round_epochs or (config.trainer.max_epochs + 1) // 2
             }
@@ -100,35 +95,43 @@ def _run_rounds(config: DaggerConfig, run: RunFolder) -> list[RunFolder]:
     return rounds
 
 
+def _validation_ranges(config: TrainConfig) -> list[str]:
+    from iliar.learning import trained_frames  # it loads torch
+
+    dataset = open_dataset(config.data.roots)
+    start = config.start_from and checkpoint_in(config.start_from)
+    seen = trained_frames.before(start, dataset, config.data).seen
+    return [*map(dataset.name, dataset.runs(select(dataset, config.data, seen).validation))]
+
+
 def _collect_round(
     config: DaggerConfig, folder: Path, number: int, student: RunFolder | None
 ) -> Path:
-    done, unfinished = folder / "data", folder / "unfinished_data"
-    if not done.exists():
-        seed = (
-            int(np.random.default_rng([config.seed, number]).integers(2**31))
-            if number
-            else config.seed
-        )
+    data = folder / "data"
+    complete_replacement(data)
+    if not any(data.glob("episode_*")):
+        drawn = int(np.random.default_rng([config.seed, number]).integers(2**31))
+        seed = drawn if number else config.seed
         frames = (config.round_frames or (config.frames + 1) // 2) if student else config.frames
-        step = config.part(CollectConfig, out=unfinished, overwrite=True, seed=seed, frames=frames)
+        step = config.part(CollectConfig, out=data, overwrite=False, seed=seed, frames=frames)
         collect(step, config.autopilot.changed(model_path=student.model) if student else None)
-        unfinished.replace(done)
-    return done
+    return data
 
 
-def _keep_best(run: RunFolder, rounds: list[RunFolder]) -> None:
-    """The round that drove the held-out circuits best, or the last if none drove."""
+def _keep_best(run: RunFolder, rounds: list[RunFolder]) -> dict[str, Any]:
+    """Copy the round that drove best, or the last if they did not all have the same drive."""
+    metrics = [each.read_metrics() for each in rounds]
+    same_drive = len({each.get("drive_key") for each in metrics}) == 1
 
     def badness(number: int) -> tuple[float, ...]:
-        drive = rounds[number].read_metrics().get("drive")
+        drive = same_drive and metrics[number].get("drive")
         scores = (not drive["finished"], drive["departures"], drive["cte_rms_m"]) if drive else ()
-        return (*scores, -number)
+        return (metrics[number].get("beats_constant") is False, *scores, -number)
 
     number = min(range(len(rounds)), key=badness)
     best = rounds[number]
-    for name in (best.model, best.best_checkpoint, best.histogram, *best.drive.glob("*.*")):
-        files.copy(name, run.path / name.relative_to(best.path))
-    summary = {"best_round": number, "rounds": run.read_history()}
-    files.write_json(run.metrics, best.read_metrics() | summary)
-    log.info("Round %d did best. Wrote %s and %s", number, run.model, run.metrics)
+    for earlier in (run.metrics, *iliar_files(run.drive)):
+        earlier.unlink(missing_ok=True)
+    for path in (best.model, best.best_checkpoint, best.histogram, *iliar_files(best.drive)):
+        files.copy(path, run.path / path.relative_to(best.path))
+    return metrics[number] | {"best_round": number, "rounds": run.read_history()}

@@ -5,6 +5,7 @@ import pytest
 
 from iliar.errors import UserError
 from iliar.recording.dataset import open_dataset
+from iliar.road.circuits import load_circuit
 from iliar.workflows.closing_drive import FIRST_HELD_OUT_SEED, plan_drive
 from iliar.workflows.collect import FIRST_TRAINING_SEED
 from tests.training import edit_json, record, tiny_config
@@ -41,8 +42,8 @@ def test_converted_data_skips_it_unless_a_circuit_is_named(data):
     assert plan(folder, "closing_drive.circuit=circuit1").config.circuit == "circuit1"
 
 
-def test_bare_chunks_skip_it(data):
-    folder = shutil.copytree(data, Path("bare"), ignore=shutil.ignore_patterns("*.json"))
+def test_chunks_without_sidecars_skip_it(data):
+    folder = shutil.copytree(data, Path("chunks"), ignore=shutil.ignore_patterns("*.json"))
     assert plan(folder).config is None
 
 
@@ -55,7 +56,8 @@ def test_a_sidecar_cannot_name_a_class_or_an_interpolation(data):
 
 
 def test_a_circuit_from_the_data_is_called_out(data, caplog):
-    folder = with_sidecars(data, lambda origin: origin["details"].update(circuit="circuit2"))
+    key = load_circuit("circuit2").key
+    folder = with_sidecars(data, lambda origin: origin["details"].update(circuit_key=key))
     plan(folder, "closing_drive.circuit=[circuit1,circuit2]")
     assert "not held out: the data has circuit2." in caplog.text
 

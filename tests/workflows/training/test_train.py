@@ -14,7 +14,7 @@ from iliar.learning.selection import select
 from iliar.recording.dataset import open_dataset
 from iliar.workflows.train import train
 from tests import training
-from tests.training import BARE, command, in_epoch, snapshot, tiny, tiny_config
+from tests.training import TRAIN_ONLY, command, in_epoch, snapshot, tiny, tiny_config
 
 # Steps so large that val_loss soon gets worse.
 OVERSHOOTING = "optimizer.lr=0.3 optimizer.schedule=constant trainer.max_epochs=30"
@@ -62,7 +62,7 @@ def test_mlflow_has_the_config_curve_drive_and_model(finished, data):
 def test_a_finished_run_is_not_trained_or_driven_again(copy, data):
     before = snapshot(copy.path)
     train(tiny_config(data, "tracking.enabled=false out=copy"))
-    train(tiny_config(data, f"{BARE} out=copy"))
+    train(tiny_config(data, f"{TRAIN_ONLY} out=copy"))
     assert snapshot(copy.path) == before
 
 
@@ -89,7 +89,7 @@ def test_another_drive_keeps_the_weights_and_the_earlier_drive(copy, finished, d
 def test_a_command_that_fails_leaves_the_earlier_result(copy, data, overrides, message):
     before = snapshot(copy.path)
     with pytest.raises(UserError, match=message):
-        train(tiny_config(data, f"{BARE} out=copy {overrides}"))
+        train(tiny_config(data, f"{TRAIN_ONLY} out=copy {overrides}"))
     assert snapshot(copy.path) == before
 
 
@@ -101,26 +101,26 @@ def test_missing_weights_leave_the_earlier_result(copy, data):
 
 
 def test_a_crashed_run_resumes_to_the_same_weights_even_if_moved(finished, data):
-    crash(tiny_config(data, f"{BARE} out=first"), epoch=3)
+    crash(tiny_config(data, f"{TRAIN_ONLY} out=first"), epoch=3)
     run = RunFolder(Path("first").rename("moved"))
-    about = run.read_about()
+    metadata = run.read_metadata()
     assert (run.status(), len(run.read_history())) == ("FAILED", 2)
     # Four epochs from the start would reach it again.
     Path("crash").write_text(in_epoch(3))
-    train(tiny_config(data, f"{BARE} out=moved"))
-    assert (run.status(), run.read_about().id) == ("FINISHED", about.id)
+    train(tiny_config(data, f"{TRAIN_ONLY} out=moved"))
+    assert (run.status(), run.read_metadata().id) == ("FINISHED", metadata.id)
     training.assert_same_training(run, finished)
 
 
 def test_the_logged_config_repeats_the_run(finished):
-    again = ["--config-dir", str(finished.path), "--config-name", "config", *BARE.split()]
+    again = ["--config-dir", str(finished.path), "--config-name", "config", *TRAIN_ONLY.split()]
     assert command("train", again) is None
     training.assert_same_training(RunFolder(Path("runs", finished.path.name)), finished)
     assert [path.name for path in Path().iterdir()] == ["runs"]
 
 
 def test_early_stopping_exports_the_best_epoch_and_keeps_its_count_when_resumed(data):
-    settings = f"{BARE} {OVERSHOOTING} trainer.patience=3"
+    settings = f"{TRAIN_ONLY} {OVERSHOOTING} trainer.patience=3"
     unbroken = train(tiny_config(data, f"{settings} out=unbroken"))
     losses = [epoch["val_loss"] for epoch in unbroken.read_history()]
     best = int(np.argmin(losses))
@@ -138,23 +138,22 @@ def test_early_stopping_exports_the_best_epoch_and_keeps_its_count_when_resumed(
 
 
 def test_a_requeued_job_does_not_overwrite_its_own_progress(data, monkeypatch):
-    config = tiny_config(data, f"{BARE} out=run overwrite=true")
+    config = tiny_config(data, f"{TRAIN_ONLY} out=run overwrite=true")
     monkeypatch.setenv("SLURM_JOB_ID", "7")
     crash(config, epoch=3)
-    first = RunFolder(Path("run")).read_about().id
+    first = RunFolder(Path("run")).read_metadata().id
     monkeypatch.setenv("SLURM_RESTART_COUNT", "1")
     crash(config, epoch=1)
-    assert RunFolder(Path("run")).read_about().id == first
+    assert RunFolder(Path("run")).read_metadata().id == first
     monkeypatch.setenv("SLURM_JOB_ID", "8")
-    crash(config, epoch=1)
-    assert RunFolder(Path("run")).read_about().id != first
+    assert train(config).read_metadata().id != first
 
 
 def test_a_damaged_checkpoint_is_named(copy, data):
     copy.metrics.unlink()
     copy.last_checkpoint.write_bytes(copy.last_checkpoint.read_bytes()[:1000])
     with pytest.raises(UserError, match=r"Cannot resume from copy/checkpoints/last.ckpt"):
-        train(tiny_config(data, f"{BARE} out=copy"))
+        train(tiny_config(data, f"{TRAIN_ONLY} out=copy"))
 
 
 def test_two_processes_share_each_balanced_epoch(data):
@@ -162,7 +161,7 @@ def test_two_processes_share_each_balanced_epoch(data):
     dataset = open_dataset([data])
     turn_rad = float(dataset.table.steering_rad.abs().median())
     balancing = f"data.turn_rad={turn_rad} data.oversample=4 data.drop_straight_share=0.5"
-    config = tiny_config(data, f"{BARE} {balancing} trainer.devices=2 trainer.max_epochs=2")
+    config = tiny_config(data, f"{TRAIN_ONLY} {balancing} trainer.devices=2 trainer.max_epochs=2")
     assert len(train(config).read_history()) == 2
 
     rows = select(dataset, config.data).train
