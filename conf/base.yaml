@@ -34,3 +34,11 @@ hydra:
   run:
     dir: .
   output_subdir: null
+  help: # each command sets the header
+    template: |
+      ${hydra.help.header}
+      Groups, chosen as group=option:
+
+      $APP_CONFIG_GROUPS
+      Add `--cfg job` to see every key and its value, and change one as key=value.
+      -m runs a sweep, and --hydra-help lists the other flags.

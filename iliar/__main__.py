@@ -32,7 +32,7 @@ def main() -> None:
     elif verb in ("--help", "-h"):
         print(f"{iliar.__doc__}\n\nUsage: iliar VERB [key=value ...]\n")
         print("\n".join(f"  {name:<10}{purpose}" for name, purpose in VERBS.items()))
-        print("\n`iliar VERB --help` shows its groups, keys and examples.")
+        print("\n`iliar VERB --help` shows examples and groups, and `--cfg job` every key.")
     else:
         sys.exit(f"Error: There is no command '{verb}'; choose from {', '.join(VERBS)}.")
 

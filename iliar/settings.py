@@ -1,5 +1,6 @@
 """The base of every typed group of settings. The values themselves live in `conf/`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,8 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 FractionBelowOne = Annotated[float, Field(ge=0, lt=1)]
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+# Not `Path.expanduser`, which raises for a name such as `~draft`.
+UserPath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]
 
 
 class Settings(BaseModel):

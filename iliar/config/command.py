@@ -1,25 +1,26 @@
-"""What makes a function a Hydra application that speaks plainly."""
+"""Runs a workflow as a Hydra application, with errors of one line."""
 
-import argparse
 import gc
 import logging
 import os
 import pkgutil
+import re
 import signal
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import hydra
-from hydra._internal.utils import get_args_parser
 from hydra.core.hydra_config import HydraConfig
+from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from iliar.config.compose import CONFIG_MODULE, QUICK, Schema, implied, plain_errors
-from iliar.config.sweep import Sweep, as_typed, job_config, plan_sweep
+from iliar.config.compose import CONFIG_MODULE, Schema, plain_errors
+from iliar.config.overrides import prepare
+from iliar.config.sweep import Sweep, job_config, plan_sweep, task_overrides
 from iliar.errors import UserError
 
 INTERRUPTED_STATUS = 130
@@ -27,26 +28,53 @@ INTERRUPTED_STATUS = 130
 NO_HYDRA_FILES = ["hydra.run.dir=.", "hydra.output_subdir=null", "hydra/job_logging=none"]
 
 
+class SweepCallback(Callback):
+    start_sweep: Callable[[DictConfig], None]  # set by `run_command`
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        # Hydra turns a callback's exception into a warning, so only an exit stops the sweep.
+        try:
+            with exit_on_error():
+                SweepCallback.start_sweep(config)
+        except Exception:
+            sys.exit(traceback.format_exc())
+
+
 def run_command(schema: type[Schema], job: str, around_sweep: str | None = None) -> None:
     """Run a job on the config that the command line asks for, once or as a sweep.
 
-    `job` is "module:function", imported only then, so that help and mistakes come at once.
-    `around_sweep` names a context manager that gets the configs of all a sweep's jobs.
+    `job` is "module:function", imported only when the config is valid. Hydra's sweeper gets what
+    it returns. `around_sweep` names a context manager that gets the configs of a sweep's jobs.
     """
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra raises, and we do the telling
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra raises its errors instead of printing
     sys.path.append(os.getcwd())  # where a user's own `_target_` lives
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to clean up
-    arguments = _tidy_command_line()
-    with exit_on_error():
+    sys.argv[1:] = _for_hydra(sys.argv[1:])
+    show_messages()
+    sweep: Sweep | None = None
+
+    def start_sweep(config: DictConfig) -> None:
+        nonlocal sweep
+        sweep, configs = plan_sweep(schema, config)
+        if around_sweep:
+            until_exit.enter_context(pkgutil.resolve_name(around_sweep)(configs))
+
+    @hydra.main(f"pkg://{CONFIG_MODULE}", schema.name, version_base="1.3")
+    def run_job(values: DictConfig) -> Any:
         show_messages()
-        sweep, configs = plan_sweep(schema, arguments)
-        around = nullcontext()
-        if around_sweep and configs:
-            around = pkgutil.resolve_name(around_sweep)(configs)
-        with around:
-            task = partial(_run_job, schema, job, sweep)
-            application = hydra.main(f"pkg://{CONFIG_MODULE}", schema.name, version_base="1.3")
-            application(lambda values: task(values))()  # Hydra wants a plain function
+        logging.getLogger().setLevel(logging.WARNING)  # Hydra lets every library's chatter through
+        running = HydraConfig.get()
+        overrides, in_sweep = task_overrides(running), running.mode == RunMode.MULTIRUN
+        with _as_sweep_job(overrides) if in_sweep else exit_on_error():
+            if not in_sweep and running.runtime.choices["hydra/launcher"] != "basic":
+                raise UserError("A launcher only starts sweeps, and this would run here; add -m.")
+            config = job_config(schema, values, overrides, sweep)
+            return pkgutil.resolve_name(job)(config)
+
+    SweepCallback.start_sweep = start_sweep
+    # Not in `on_multirun_end`, which Hydra skips if a job has failed.
+    with exit_on_error(), ExitStack() as until_exit:
+        run_job()
 
 
 @contextmanager
@@ -77,32 +105,19 @@ def show_messages() -> None:
         logger.setLevel(logging.INFO)
 
 
-def _tidy_command_line() -> argparse.Namespace:
-    """Hydra reads overrides only in one unbroken row, so flags among them go to the front."""
-    arguments = get_args_parser().parse_intermixed_args()
-    flags = [word for word in sys.argv[1:] if word not in arguments.overrides]
-    standalone = NO_HYDRA_FILES if arguments.config_name else []
-    arguments.overrides = standalone + implied(arguments.overrides)
-    sys.argv[1:] = flags + arguments.overrides
-    return arguments
-
-
-def _run_job(schema: type[Schema], job: str, sweep: Sweep | None, values: DictConfig) -> None:
-    show_messages()
-    logging.getLogger().setLevel(logging.WARNING)  # Hydra lets every library's chatter through
-    running = HydraConfig.get()
-    overrides, in_sweep = as_typed(running.overrides.task), running.mode == RunMode.MULTIRUN
-    with _failing_alone(overrides) if in_sweep else exit_on_error():
-        if not in_sweep and running.runtime.choices["hydra/launcher"] != "basic":
-            raise UserError("A launcher only starts sweeps, and this would run here; add -m.")
-        job_config(schema, values, overrides, sweep, QUICK)
-        config = job_config(schema, values, overrides, sweep)
-        pkgutil.resolve_name(job)(config)
+def _for_hydra(words: list[str]) -> list[str]:
+    """Hydra reads overrides only in one unbroken row, so flags among them go to the end."""
+    overrides = [word for word in words if re.match(r"~\w|[+\w][^=]*=", word)]
+    flags = [word for word in words if word not in overrides]
+    ours = [f"++hydra.callbacks.iliar._target_={__name__}.{SweepCallback.__name__}"]
+    if any(flag.startswith(("--config-name", "-cn")) for flag in flags):
+        ours += NO_HYDRA_FILES
+    return [*ours, *prepare(overrides), *flags]
 
 
 @contextmanager
-def _failing_alone(overrides: list[str]) -> Iterator[None]:
-    """Tell at once. The launcher then carries on with the other jobs, and raises at the end."""
+def _as_sweep_job(overrides: list[str]) -> Iterator[None]:
+    """Print an error at once. The launcher carries on with the rest, and raises it at the end."""
     gc.collect()  # the last job's frames and GPU memory, which reference cycles hold on to
     try:
         yield

@@ -1,27 +1,24 @@
-"""Checks all of a sweep's jobs before the first starts, and gives each its name and folder."""
+"""Checks a sweep's jobs before the first starts, and gives each its name and folder."""
 
-import argparse
-import os
+import itertools
+import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra.core.config_search_path import SearchPathQuery
+import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf, open_dict, read_write
+from omegaconf import DictConfig, OmegaConf
 
-from iliar.config.compose import QUICK, Schema, config_files, validate
+from iliar.config.compose import Schema, validate
 from iliar.errors import UserError
 from iliar.keys import short_key
 
 MAX_JOBS = 1000  # SLURM's usual limit on an array
+SAMPLE_JOBS = 8  # checked for a sweeper that chooses its jobs as it goes
 MAX_NAME_LENGTH = 200
 # These say where and how a job runs, not what it does, so they are no part of its name.
 NOT_IN_NAMES = re.compile(
@@ -29,117 +26,86 @@ NOT_IN_NAMES = re.compile(
 )
 
 
-@dataclass
-class Sweep:
+class Sweep(NamedTuple):
     name: str  # the same command gives the same name
-    swept_keys: set[str]
-    sharing_out: set[tuple[str, ...]] = field(default_factory=set)  # jobs, by their overrides
+    swept_keys: list[str]
+    shared_outs: set[Path]  # that several jobs have
 
 
-def plan_sweep(
-    schema: type[Schema], arguments: argparse.Namespace
-) -> tuple[Sweep | None, list[Schema]]:
-    """The sweep that a command line asks for, if it does, and the configs of its jobs."""
-    only_shows = arguments.help or arguments.hydra_help or arguments.cfg or arguments.info
-    if only_shows or not (arguments.multirun or "hydra.mode=MULTIRUN" in arguments.overrides):
-        return None, []
-    name = arguments.config_name or schema.name
-    with config_files():
-        loader = GlobalHydra.instance().config_loader()
-        if arguments.config_dir:
-            search_path = loader.get_search_path()
-            folder = f"file://{Path(arguments.config_dir).absolute()}"
-            search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
-            loader = ConfigLoaderImpl(search_path)
-        master = loader.load_configuration(name, arguments.overrides, RunMode.MULTIRUN)
-        if not master.hydra.sweeper._target_.endswith(BasicSweeper.__name__):
-            return None, []  # it chooses its jobs as it goes
-        given = [f"{key}={value}" for key, value in (master.hydra.sweeper.params or {}).items()]
-        parsed = OverridesParser.create(loader).parse_overrides(
-            [*given, *as_typed(master.hydra.overrides.task)]
-        )
-        _refuse_too_many(parsed)
-        jobs = BasicSweeper.split_arguments(parsed, None)[0]
-        swept = [each.get_key_element() for each in parsed if each.is_sweep_override()]
-        sweep = Sweep(_sweep_name(swept, jobs), set(swept))
-        values, outs = [], []
-        for number, job in enumerate(jobs):
-            values.append(_resolve(loader.load_sweep_config(master, job), number))
-            outs.append(getattr(job_config(schema, values[-1], job, sweep, QUICK), "out", None))
+def plan_sweep(schema: type[Schema], config: DictConfig) -> tuple[Sweep, list[Schema]]:
+    """From the config that Hydra's sweeper gets: the sweep, and its jobs' checked configs."""
+    params = [f"{key}={value}" for key, value in (config.hydra.sweeper.get("params") or {}).items()]
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+    parsed = parser.parse_overrides([*params, *task_overrides(config.hydra)])
+    by_key = {override.get_key_element(): override for override in parsed}
+    swept = [key for key, override in by_key.items() if override.is_sweep_override()]
+    axes = [[f"{key}={value}" for value in _values(each)] for key, each in by_key.items()]
+    is_grid = config.hydra.runtime.choices["hydra/sweeper"] == "basic"
+    if not all(axes) or (is_grid and math.prod(map(len, axes)) > MAX_JOBS):
+        raise UserError(f"A sweep takes 1 to {MAX_JOBS} jobs; change the values that it lists.")
+    samples = ([axis[number % len(axis)] for axis in axes] for number in range(SAMPLE_JOBS))
+    jobs = list(itertools.product(*axes) if is_grid else samples)
 
-    sweep.sharing_out = {
-        tuple(job) for job, out in zip(jobs, outs, strict=True) if out and outs.count(out) > 1
-    }
-    return sweep, [job_config(schema, *job, sweep) for job in zip(values, jobs, strict=True)]
+    named = sorted({each for axis in axes for each in axis if not NOT_IN_NAMES.match(each)})
+    words = [re.sub(r".*\W", "", key) for key in sorted(swept)[:4]] or ["sweep"]
+    sweep = Sweep("-".join([*words, _digest(named)]), swept, shared_outs=set())
+    configs = [
+        job_config(schema, _compose_job(config, job, number), job, sweep)
+        for number, job in enumerate(jobs)
+    ]
+    outs = [out for each in configs if (out := getattr(each, "out", None))]
+    return sweep._replace(shared_outs={out for out in outs if outs.count(out) > 1}), configs
 
 
-def as_typed(overrides: Any) -> list[str]:
-    """Hydra keeps them in its config, where reading one would resolve its `${...}`."""
-    return [str(each) for each in OmegaConf.to_container(overrides, resolve=False) or ()]
-
-
-def _resolve(job: DictConfig, number: int) -> Any:
-    """Plain values, with `${hydra:...}` filled in as a launcher will."""
-    with open_dict(job), read_write(job.hydra):
-        job.hydra.job.id = job.hydra.job.num = number
-        job.hydra.runtime.output_dir = os.path.abspath(
-            os.path.join(str(job.hydra.sweep.dir), str(job.hydra.sweep.subdir))
-        )
-    HydraConfig.instance().set_config(job)
-    try:
-        values = OmegaConf.masked_copy(job, [str(key) for key in job if key != "hydra"])
-        return OmegaConf.to_container(values, resolve=True)
-    finally:
-        HydraConfig.instance().cfg = None
+def task_overrides(hydra_config: Any) -> list[str]:
+    """With any `${...}` in them unresolved."""
+    return list(map(str, OmegaConf.to_container(hydra_config.overrides.task) or ()))
 
 
 def job_config(
-    schema: type[Schema],
-    values: DictConfig | dict[str, Any],
-    overrides: Sequence[str],
-    sweep: Sweep | None,
-    context: str | None = None,
+    schema: type[Schema], values: Any, overrides: Sequence[str], sweep: Sweep | None
 ) -> Schema:
     """The checked config, named by its overrides."""
-    _refuse_unused(schema, overrides)
-    config = validate(schema, values, context)
-    told = [each for each in overrides if not NOT_IN_NAMES.match(each)]
+    for override in overrides:
+        key = re.split(r"[=.@/]", override.lstrip("+~"))[0]
+        if key in values and key not in schema.model_fields:  # a preset's group is not in `values`
+            raise UserError(f"{schema.name} does not use {key}; remove '{override}'.")
+    config = validate(schema, values)
+    named = [each for each in overrides if not NOT_IN_NAMES.match(each)]
     swept = [each for each in overrides if sweep and each.partition("=")[0] in sweep.swept_keys]
     changes: dict[str, Any] = {}
-    out = getattr(config, "out", None)
-    if sweep and out is not None and tuple(overrides) in sweep.sharing_out:
+    if sweep and (out := getattr(config, "out", None)) in sweep.shared_outs:
         changes["out"] = out / _folder_name(swept)
     if tracking := getattr(config, "tracking", None):
         labels = {
-            "name": tracking.name or _run_name(swept or told) or None,
+            "name": tracking.name or _run_name(swept or named) or None,
             "sweep": tracking.sweep or (sweep.name if sweep else None),
-            "overrides": told,
+            "overrides": named,
         }
         changes["tracking"] = tracking.model_copy(update=labels)
     return config.model_copy(update=changes)
 
 
-def _refuse_unused(schema: type[Schema], overrides: Sequence[str]) -> None:
-    for override in overrides:
-        key = re.split(r"[=.@/]", override.lstrip("+~"))[0]
-        if key not in schema.model_fields and key != "experiment":
-            raise UserError(f"{schema.name} does not use {key}; remove '{override}'.")
+def _values(override: Any) -> list[str]:
+    """An interval's middle stands for all of it."""
+    if override.is_interval_sweep():
+        start, end = override.value().start, override.value().end
+        return [str(type(start)((start + end) / 2))]
+    if override.is_sweep_override():
+        return list(itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1))
+    return [override.get_value_element_as_str()]
 
 
-def _refuse_too_many(overrides: Sequence[Any]) -> None:
-    count = 1
-    for override in overrides:
-        if override.is_sweep_override() and override.is_discrete_sweep():
-            values = zip(override.sweep_string_iterator(), range(MAX_JOBS + 1), strict=False)
-            count *= len(list(values))
-    if not 0 < count <= MAX_JOBS:
-        raise UserError(f"A sweep takes 1 to {MAX_JOBS} jobs; change the values that it lists.")
-
-
-def _sweep_name(swept_keys: Sequence[str], jobs: Sequence[Sequence[str]]) -> str:
-    told = sorted({each for job in jobs for each in job if not NOT_IN_NAMES.match(each)})
-    words = [re.sub(r".*\W", "", key) for key in sorted(swept_keys)[:4]] or ["sweep"]
-    return "-".join([*words, _digest(told)])
+def _compose_job(sweep: DictConfig, overrides: Sequence[str], number: int) -> Any:
+    """Plain values, with `${hydra:...}` filled in as a launcher will."""
+    numbered = [f"hydra.job.id={number}", f"hydra.job.num={number}"]
+    all_overrides = [*sweep.hydra.overrides.hydra, *numbered, *overrides]
+    job = hydra.compose(sweep.hydra.job.config_name, all_overrides, return_hydra_config=True)
+    OmegaConf.copy_cache(sweep, job)  # for the same `${now:...}`
+    job.hydra.runtime.output_dir = str(Path(job.hydra.sweep.dir, str(job.hydra.sweep.subdir)))
+    HydraConfig.instance().set_config(job)
+    values = OmegaConf.masked_copy(job, [str(key) for key in job if key != "hydra"])
+    return OmegaConf.to_container(values, resolve=True)
 
 
 def _run_name(overrides: Sequence[str]) -> str:

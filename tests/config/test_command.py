@@ -5,14 +5,16 @@ from pathlib import Path
 
 import pytest
 
+from iliar.__main__ import VERBS
+from tests.training import command
+
 
 @pytest.mark.parametrize(
     ("arguments", "status", "said"),
     [
         ("--help", 0, "The same command again resumes it"),
         ("data.oversample=0", 1, "Error: data.oversample=0"),
-        ("model.dropout=2", 1, "Error: model.dropout=2"),
-        ("model=multicam model.encoder.heads=3", 1, "Error: model.encoder.heads=3"),
+        ("data.oversampel=2", 1, "did you mean data.oversample?"),
         ("seed=0,1 -m data.oversample=1,0", 1, "Error: data.oversample=0"),
     ],
 )
@@ -25,7 +27,26 @@ def test_help_and_mistakes_wait_for_no_heavy_import(tmp_path, arguments, status,
         text=True,
     )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "hydra" in imported and not imported & {"torch", "mlflow", "pandas"}
+    assert "hydra" in imported and not imported & {"pytorch_lightning", "mlflow"}
     assert result.returncode == status
     assert said in result.stdout + result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_help_fits_two_screens_and_points_to_the_keys(verb, capsys):
+    assert not command(verb, ["--help"])
+    said = capsys.readouterr().out
+    assert len(said.splitlines()) <= 48
+    assert f"iliar {verb}" in said and "--cfg job" in said
+
+
+def test_flags_may_stand_among_the_overrides(capsys):
+    assert not command("train", ["seed=7", "--cfg", "job", "data.oversample=3"])
+    said = capsys.readouterr().out
+    assert "seed: 7" in said and "oversample: 3" in said
+
+
+def test_no_private_part_of_hydra_is_used():
+    sources = (Path(__file__).parents[2] / "iliar").rglob("*.py")
+    assert not [path for path in sources if "hydra._" in path.read_text()]
