@@ -7,6 +7,7 @@ so the vehicle's figures need only be roughly right.
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from scipy.ndimage import maximum_filter1d
 from scipy.signal import correlate, lfilter
 
 from iliar.analysis.drive_log import DriveLog
+from iliar.component import Component
+from iliar.control.policy import Policy, open_session
 from iliar.vehicle.parameters import GRAVITY_MPS2, Vehicle
 
 TICK_S = 0.01
@@ -59,6 +62,7 @@ class Latency(NamedTuple):
     explained: float  # share of the yaw rate's variance
     configured_s: float
     configured_is_wrong: bool
+    remedy: str = ""  # for a simulated drive; see `with_remedy`
 
 
 def estimate_latency(
@@ -95,10 +99,38 @@ def verdict(latency: Latency | None) -> str:
         measured += " Sharper steering, as in a slalom, would narrow that."
     if not latency.configured_is_wrong:
         return f"{measured} It agrees with the configured {latency.configured_s:g} s."
-    return (
-        f"{measured} The configured {latency.configured_s:g} s is wrong; set "
-        f"vehicle.latency_s={latency.delay_s:.2f}, which controller.latency_s follows unless set."
+    remedy = latency.remedy or (
+        f"set vehicle.latency_s={latency.delay_s:.2f}, "
+        "which controller.latency_s follows unless set"
     )
+    return f"{measured} The configured {latency.configured_s:g} s is wrong; {remedy}."
+
+
+def with_remedy(
+    latency: Latency | None, controller: Component, cruise_mps: float, position_delay_s: float
+) -> Latency | None:
+    """What helps in a simulator, where a larger `vehicle.latency_s` would slow the car again."""
+    if latency is None or not latency.configured_is_wrong:
+        return latency
+    model_path = controller.factory.uses_cameras and controller.arguments.get("model_path")
+    if model_path and not _has_path_output(model_path):
+        # At this speed the car covers the same distance during the delay.
+        slower_mps = cruise_mps * latency.configured_s / max(latency.delay_s, TICK_S)
+        remedy = "a network that only steers cannot compensate, so "
+        if 0 < slower_mps < cruise_mps:
+            remedy += f"set driving.cruise_mps={slower_mps:.2g}, or "
+        remedy += f"train it on laps collected with a delay of {latency.delay_s:.2f} s"
+    elif "latency_s" in controller.arguments:
+        total_s = latency.delay_s + (0 if model_path else position_delay_s)
+        remedy = f"set controller.latency_s={total_s:.2f}"
+    else:
+        remedy = "this controller cannot compensate, but pure_pursuit, stanley and mpc can"
+    return latency._replace(remedy=remedy)
+
+
+def _has_path_output(model_path: Path) -> bool:
+    outputs = open_session(Policy(model_path).path).get_outputs()
+    return any(output.name == "path" for output in outputs)
 
 
 class _Fit(NamedTuple):

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from iliar.analysis.latency import Response, estimate_latency, verdict
+from iliar.analysis.latency import Latency, Response, estimate_latency, verdict, with_remedy
+from iliar.analysis.scores import score_drives
 from tests.driving import circle, configured, laps, straight
 
 CAR = configured().vehicle
@@ -55,3 +58,31 @@ def test_no_figure_is_given_without_evidence():
     too_short = Response(*(column[:50] for column in response))
     for useless in (unrelated, too_late, too_short):
         assert estimate_latency([useless], CAR, 0.45) is None
+
+
+def advice(keys, latency):
+    config = configured(keys)
+    late_fix_s = config.sensors.position_delay_s
+    return verdict(with_remedy(latency, config.controller, config.driving.cruise_mps, late_fix_s))
+
+
+def test_following_the_advice_on_an_unknown_delay_helps():
+    keys = "controller=pure_pursuit stress.extra_delay_s=0.3 circuit=circuit3 laps=0.25"
+    before = laps(keys)
+    said = advice(keys, estimate_latency([Response.of(before)], CAR, 0.45))
+    after = laps(f"{keys} {said.split()[-1].rstrip('.')}")
+    assert score_drives([after])["cte_rms_m"] < score_drives([before])["cte_rms_m"] / 3
+
+
+@pytest.mark.parametrize(
+    ("keys", "remedy"),
+    [
+        ("controller=autopilot controller.model_path={run}", "set driving.cruise_mps=6, or train"),
+        ("controller=pid", "cannot compensate"),
+        ("controller=stanley sensors.position_delay_s=0.1", "set controller.latency_s=0.85"),
+    ],
+)
+def test_the_advice_suits_the_controller_and_never_delays_the_simulated_car(keys, remedy):
+    late = Latency(0.75, 0.75, 0.75, 0.04, 1.0, configured_s=0.45, configured_is_wrong=True)
+    said = advice(keys.format(run=Path(__file__).parents[1] / "stored/run_v1"), late)
+    assert remedy in said and "vehicle.latency_s" not in said
