@@ -5,7 +5,7 @@ from iliar.config.training import TrainConfig
 
 
 def main() -> None:
-    run_command(TrainConfig, "iliar.workflows.train:train", "iliar.workflows.sweep:supervised")
+    run_command(TrainConfig, "iliar.workflows.sweep:trial", "iliar.workflows.sweep:supervised")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the command that starts a training sweep does before, during and after its jobs."""
+"""A training sweep: what a job returns to the sweeper, and what happens around the jobs."""
 
 import logging
 import re
@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 from submitit.core.utils import UncompletedJobError
 
+from iliar.analysis.ranking import objective, run_scores
 from iliar.config.training import TrainConfig
 from iliar.errors import UserError
 from iliar.learning import tracking
@@ -15,8 +16,21 @@ from iliar.recording.dataset import open_dataset
 from iliar.workflows.closing_drive import plan_drive
 from iliar.workflows.prefetch import fetch_model_weights
 from iliar.workflows.rank import rank_sweep
+from iliar.workflows.train import train
 
 log = logging.getLogger(__name__)
+
+
+def trial(config: TrainConfig) -> float | None:
+    """Train, and return the objective. None if this process made no scores, as in a dry run."""
+    metrics = train(config).read_metrics()
+    if not metrics:
+        return None
+    if config.objective is None:
+        return objective(run_scores(metrics))
+    if (value := (metrics | metrics.get("drive", {})).get(config.objective)) is None:
+        raise UserError(f"This run has no {config.objective}; use objective=val_mae, or a drive.")
+    return value
 
 
 @contextmanager
@@ -26,15 +40,16 @@ def supervised(configs: Sequence[TrainConfig]) -> Iterator[None]:
     logging.getLogger("submitit").setLevel(logging.ERROR)
     folders = sorted({config.out or RUNS for config in configs})
     sweeps = {str(config.tracking.sweep): config.tracking.enabled for config in configs}
-    log.info("Sweep %s has %d job(s).", ", ".join(sweeps), len(configs))
+    log.info("Starting sweep %s.", ", ".join(sweeps))
     with ExitStack() as stack:
         # SLURM's jobs leave a SQLite store to this one process.
         for sweep in filter(sweeps.get, sweeps):
-            stack.enter_context(tracking.mirrored_sweep(sweep, folders))
+            stack.enter_context(tracking.mirrored(folders, sweep))
         try:
             yield
         except UncompletedJobError as error:
-            said = _first_words(error)
+            first_lines = " ".join(str(error).strip().split("\n")[:2])
+            said = re.sub(r" with path \S+", "", first_lines).rstrip(".:- ")[:300]
             if said.startswith("sbatch"):
                 raise UserError(
                     f"SLURM did not take the sweep ({said}); check the hydra.launcher keys."
@@ -50,29 +65,18 @@ def supervised(configs: Sequence[TrainConfig]) -> Iterator[None]:
         finally:
             runs = find_runs(folders)
             for sweep in sweeps:
-                if any(sweep in about.sweeps for about in runs.values()):
+                if any(sweep in metadata.sweeps for metadata in runs.values()):
                     log.info("\n%s", rank_sweep(runs, sweep).text())
 
 
 def _check(configs: Sequence[TrainConfig]) -> None:
     """Find what would fail a job at its start. It also leaves the index and the weights ready."""
-    by_data = {tuple(config.data.roots): config for config in configs}
-    for roots in by_data:
-        dataset = open_dataset(roots)
-        drives = {
-            config.closing_drive.model_dump_json(): config
-            for config in configs
-            if tuple(config.data.roots) == roots
-        }
-        for config in drives.values():
-            plan_drive(config, dataset)
+    datasets = {roots: open_dataset(roots) for roots in {tuple(c.data.roots) for c in configs}}
+    drives = {(tuple(c.data.roots), c.closing_drive.model_dump_json()): c for c in configs}
+    for (roots, _), config in drives.items():
+        plan_drive(config, datasets[roots])
     for config in configs:
         if config.start_from is None:
             fetch_model_weights(config.model.model_dump())
         else:
             checkpoint_in(config.start_from)
-
-
-def _first_words(error: Exception) -> str:
-    lines = str(error).strip().split("\n")
-    return re.sub(r" with path \S+", "", " ".join(lines[:2])).rstrip(".:- ")[:300]

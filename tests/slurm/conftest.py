@@ -7,7 +7,7 @@ import pytest
 
 from iliar.learning.run_folder import RunFolder
 from iliar.workflows.train import train
-from tests.training import BARE, tiny_config
+from tests.training import TRAIN_ONLY, tiny_config
 from tests.training_fixtures import data, own_folder, own_store  # noqa: F401
 
 
@@ -22,4 +22,4 @@ def private_cluster(monkeypatch):
 def unbroken(data, tmp_path_factory):  # noqa: F811
     """The run that every interrupted one must equal."""
     with contextlib.chdir(tmp_path_factory.mktemp("unbroken")):
-        return RunFolder(train(tiny_config(data, BARE)).path.resolve())
+        return RunFolder(train(tiny_config(data, TRAIN_ONLY)).path.resolve())

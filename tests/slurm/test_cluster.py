@@ -9,7 +9,7 @@ from iliar.recording.dataset import open_dataset
 from tests import training
 from tests.slurm import jobs
 from tests.slurm.jobs import PATIENCE_S, finish, only_run, sbatch, slurm, started
-from tests.training import BARE, NO_DRIVE, command, in_epoch, tiny
+from tests.training import NO_DRIVE, TRAIN_ONLY, command, in_epoch, tiny
 
 PRESET = "-m hydra/launcher=slurm_cpu hydra.launcher.cpus_per_task=1"
 
@@ -32,7 +32,7 @@ def test_an_array_of_six_gives_six_complete_runs(data):
         assert len(training.curve(client, tracked)) == 2
         assert "drive/departures" in tracked.data.metrics
         assert {"model.onnx", "drive/report.html"} <= training.artifacts(client, tracked)
-    assert len({about.slurm_job for about in find_runs([RUNS]).values()} - {None}) == 6
+    assert len({metadata.slurm_job for metadata in find_runs([RUNS]).values()} - {None}) == 6
 
 
 def test_a_sweeps_job_that_times_out_resumes_to_the_same_weights(data, unbroken):
@@ -75,8 +75,8 @@ def test_two_nodes_train_one_run_on_read_only_data(data):
     assert len(first) == len(second) == 4 * 60 and not first & second
 
 
-def test_the_tasks_of_a_finished_run_all_go_home(data):
-    arguments = tiny(data, f"{BARE} trainer.max_epochs=1")
+def test_the_tasks_of_a_finished_run_all_exit(data):
+    arguments = tiny(data, f"{TRAIN_ONLY} trainer.max_epochs=1")
     assert "Wrote runs/" in finish(sbatch("ddp.sbatch", arguments))
     assert finish(sbatch("ddp.sbatch", arguments)).count("already finished") == 1
 
@@ -89,7 +89,9 @@ def test_the_tasks_of_a_collection_record_different_laps():
 
 
 def test_the_gpu_preset_asks_for_a_gpu_for_each_device_and_a_refusal_is_one_line(data):
-    error = command("train", tiny(data, f"-m hydra/launcher=slurm_gpu trainer.devices=2 {BARE}"))
+    error = command(
+        "train", tiny(data, f"-m hydra/launcher=slurm_gpu trainer.devices=2 {TRAIN_ONLY}")
+    )
     assert error.startswith("Error: SLURM did not take the sweep") and "\n" not in error
     (script,) = Path("multirun").rglob("*.sh")
     assert "--gpus-per-node=2" in script.read_text()
