@@ -15,7 +15,7 @@ from tabulate import tabulate
 
 from iliar import files
 from iliar.analysis.pages import figure_png
-from iliar.learning.mlflow_store import tracking_uri
+from iliar.learning.tracking import tracking_uri
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 PICTURE = PAGE.parent / "images" / "loss_against_error.png"

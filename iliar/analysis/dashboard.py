@@ -18,6 +18,7 @@ class Trace(NamedTuple):
     measurements: np.ndarray  # (N, 6), in the order of `Measurements`
     xy_m: np.ndarray
     predicted_xy_m: np.ndarray  # at the last instant
+    confidence: np.ndarray | None = None
 
 
 class Dashboard:
@@ -26,9 +27,10 @@ class Dashboard:
         self.figure = Figure(figsize=(size_px[0] / 100, size_px[1] / 100), dpi=100)
         self._canvas = FigureCanvasAgg(self.figure)
         margins = {"left": 0.08, "right": 0.93, "bottom": 0.09, "top": 0.95, "hspace": 0.32}
-        grid = self.figure.subplots(2, 2, gridspec_kw={**margins, "wspace": 0.22})
+        grid = self.figure.subplots(2, 2, gridspec_kw={**margins, "wspace": 0.3})
         self._map, self._commands, self._speed, self._cte = grid.ravel()
         self._pedals = self._commands.twinx()
+        self._confidence = self._speed.twinx()
         titles = ("Map (m)", "Commands", "Speed (m/s)", "Cross-track error (m)")
         for axes, title in zip(grid.ravel(), titles, strict=True):
             axes.set_title(title, fontsize=10, y=1)
@@ -42,6 +44,8 @@ class Dashboard:
         self._commands.set_ylabel("steering (rad)", color="red", fontsize=8)
         self._pedals.set_ylabel("share of full pedal", fontsize=8)
         self._pedals.set_ylim(-0.03, 1.03)
+        self._confidence.set_ylabel("confidence", color="darkorange", fontsize=8)
+        self._confidence.set_ylim(-0.03, 1.03)
         for side in (1, -1):
             self._cte.axhspan(side * CTE_LIMIT_M, side * 1e6, color="red", alpha=0.25, linewidth=0)
 
@@ -56,6 +60,7 @@ class Dashboard:
                 ("throttle", self._pedals, "-", "blue", 1.2),
                 ("brake", self._pedals, "-", "green", 1.2),
                 ("speed", self._speed, "-", "black", 1.2),
+                ("confidence", self._confidence, "-", "darkorange", 1.2),
                 ("cte", self._cte, "-", "black", 1.2),
             )
         }
@@ -73,6 +78,9 @@ class Dashboard:
         series = {"steering": steering, "throttle": throttle, "speed": speed, "cte": cte}
         for name, values in {**series, "brake": brake_nm / self._max_brake_nm}.items():
             lines[name].set_data(time_s, values)
+        confidence = np.full(len(time_s), np.nan) if trace.confidence is None else trace.confidence
+        lines["confidence"].set_data(time_s, confidence)
+        self._confidence.set_visible(bool(np.isfinite(confidence).any()))
         lines["track"].set_data(*xy_m.T)
         lines["car"].set_data(*xy_m[-1:].T)
         lines["prediction"].set_data(*_finite_or_nan(trace.predicted_xy_m).T)

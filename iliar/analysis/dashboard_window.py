@@ -60,4 +60,5 @@ class DashboardWindow:
             np.array([telemetry.measurements for _, telemetry in self._history]),
             np.array([(telemetry.x_m, telemetry.y_m) for _, telemetry in self._history]),
             self._history[-1][1].predicted_xy_m,
+            np.array([telemetry.confidence for _, telemetry in self._history]),
         )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.recfunctions import append_fields
 
 from iliar import files
 from iliar.errors import UserError
@@ -25,7 +26,11 @@ COLUMNS = (
     "departed",
     "fallback",
     "controller_s",
+    "confidence",
+    "blind",  # the controller is stopping the car because it cannot see
 )
+# What drives that were saved without these columns are read with.
+LATER_COLUMNS = {"confidence": math.nan, "blind": 0.0}
 STEP_TYPE = np.dtype([(name, float) for name in COLUMNS])
 PREDICTED_POINTS = 6
 NO_PREDICTION = np.full((PREDICTED_POINTS, 2), math.nan)
@@ -57,7 +62,9 @@ class DriveLog:
         """Each step's time, and what a dashboard would have been sent."""
         for index, (step, values) in enumerate(zip(self.steps, self.measurements(), strict=True)):
             pose = (step["x_m"], step["y_m"], step["heading_rad"])
-            telemetry = Telemetry(Measurements(*values), *pose, self.predicted_xy_m(index))
+            telemetry = Telemetry(
+                Measurements(*values), *pose, self.predicted_xy_m(index), step["confidence"]
+            )
             yield float(step["time_s"]), telemetry
 
     def save(self, path: Path) -> None:
@@ -82,6 +89,9 @@ class DriveLog:
                 steps, table, predictions_m = (
                     stored[k] for k in ("steps", "road", "predictions_m")
                 )
+                if steps.dtype.names == COLUMNS[: -len(LATER_COLUMNS)]:
+                    added = [np.full(steps.shape, value) for value in LATER_COLUMNS.values()]
+                    steps = append_fields(steps, list(LATER_COLUMNS), added, usemask=False)
                 _check(steps, table, predictions_m)
                 road = Road(table[:, :2], table[:, 2], table[:, 3], str(stored["road_name"]))
                 return cls(road, steps, bool(stored["finished"]), predictions_m)
@@ -125,8 +135,9 @@ class DriveLogger:
 
     def add(self, step: Step) -> None:
         flags = (step.departed, step.label.fallback)
+        self._values.extend((step.time_s, *step.state, *step.sent, *step.projection[:2], *flags))
         self._values.extend(
-            (step.time_s, *step.state, *step.sent, *step.projection[:2], *flags, step.controller_s)
+            (step.controller_s, step.label.confidence, bool(step.label.stop_reason))
         )
         path_m, thinned_m = step.label.predicted_xy_m, NO_PREDICTION
         if len(path_m):

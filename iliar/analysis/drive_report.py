@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from iliar.analysis.clip import MAX_DEPARTURES, Clip, side_by_side
+from iliar.analysis.clip import MAX_DEPARTURES, Clip
 from iliar.analysis.dashboard import Dashboard, Trace
 from iliar.analysis.drive_log import DriveLog
 from iliar.analysis.latency import Latency, verdict
@@ -25,7 +25,7 @@ def drive_report(
 ) -> str:
     rows = metrics["circuits"]
     filmed = [index for index, clip in enumerate(clips) if clip.film]
-    badness = [(row["departures"], row["cte_rms_m"]) for row in rows]
+    badness = [(row["departures"], row["stops"], row["cte_rms_m"]) for row in rows]
     worst = max(filmed, key=badness.__getitem__, default=None)
     shown = drives[badness.index(max(badness))]
     latency = metrics.get("latency") and Latency(**metrics["latency"])
@@ -41,6 +41,7 @@ def drive_report(
         dashboard=(shown.road.name, _dashboard_uri(shown, config["vehicle"]["max_brake_nm"])),
         saliency=_saliency(model_path, clips[worst]) if model_path and worst is not None else [],
         departures=_departures(drives, clips),
+        stops=_stops(drives, clips),
         latency=latency,
         latency_verdict=verdict(latency),
         config=yaml.safe_dump(config, sort_keys=False),
@@ -54,7 +55,7 @@ def _saliency(model_path: Path, clip: Clip) -> list[tuple[str, str]]:
     policy = Policy(model_path)
     attention = CameraAttention(policy)
     pictures = []
-    for time_s, speed_mps, frames in (clip.film[0], clip.film[len(clip.film) // 2]):
+    for time_s, speed_mps, frames, *_ in (clip.film[0], clip.film[len(clip.film) // 2]):
         changes_rad = saliency_rad(policy, frames, speed_mps)
         caption = f"At {time_s:.1f} s; the strongest tint is {changes_rad.max():.2f} rad."
         if (shares := attention.shares(frames, speed_mps)) is not None:
@@ -73,13 +74,22 @@ def _departures(
             f"{name}, at {moments[-1].time_s:.1f} s",
             [
                 (
-                    image_uri(side_by_side(frames)),
-                    f"{time_s - moments[-1].time_s:.1f} s, {speed_mps:.1f} m/s",
+                    image_uri(moment.picture()),
+                    f"{moment.time_s - moments[-1].time_s:.1f} s, {moment.speed_mps:.1f} m/s",
                 )
-                for time_s, speed_mps, frames in moments
+                for moment in moments
             ],
         )
         for name, moments in seen[:MAX_DEPARTURES]
+    ]
+
+
+def _stops(drives: Sequence[DriveLog], clips: Sequence[Clip]) -> list[tuple[str, str]]:
+    pairs = zip(drives, clips, strict=True)
+    seen = [(drive.road.name, moment) for drive, clip in pairs for moment in clip.stops]
+    return [
+        (image_uri(moment.picture()), f"{name}, at {moment.time_s:.1f} s: {moment.stop_reason}.")
+        for name, moment in seen[:MAX_DEPARTURES]
     ]
 
 
@@ -87,5 +97,8 @@ def _dashboard_uri(drive: DriveLog, max_brake_nm: float) -> str:
     dashboard = Dashboard(max_brake_nm, size_px=(1080, 620))
     dashboard.set_road(drive.road)
     xy_m = np.c_[drive["x_m"], drive["y_m"]]
-    dashboard.show(Trace(drive["time_s"], drive.measurements(), xy_m, drive.predicted_xy_m(-1)))
+    predicted_xy_m = drive.predicted_xy_m(-1)
+    dashboard.show(
+        Trace(drive["time_s"], drive.measurements(), xy_m, predicted_xy_m, drive["confidence"])
+    )
     return figure_uri(dashboard.figure)

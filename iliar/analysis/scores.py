@@ -7,6 +7,7 @@ import numpy as np
 from tabulate import tabulate
 
 from iliar.analysis.drive_log import DriveLog
+from iliar.control.turning import STANDSTILL_MPS
 
 # Bojarski et al., arXiv 1604.07316: the time that a person takes to put the car right.
 INTERVENTION_S = 6.0
@@ -17,6 +18,7 @@ SHOWN = (
     ("distance_m", "distance m", ".0f"),
     ("mean_speed_mps", "speed m/s", ".2f"),
     ("departures", "departures", "d"),
+    ("stops", "stops", "d"),
     ("autonomy", "autonomy %", ".1f"),
     ("cte_rms_m", "CTE RMS m", ".3f"),
     ("cte_max_m", "CTE max m", ".2f"),
@@ -43,8 +45,9 @@ def _score(drives: Sequence[DriveLog]) -> dict[str, Any]:
         "distance_m": float(sum(distances_m)),
         "mean_speed_mps": float(sum(distances_m)) / elapsed_s,
         "departures": departures,
+        "stops": sum(map(_stops, drives)),
         "autonomy": 100 * (1 - INTERVENTION_S * departures / elapsed_s),
-        "cte_rms_m": _rms(steps["cte_m"]),
+        "cte_rms_m": _rms(steps["cte_m"][~_stopped(steps)]),
         "cte_max_m": float(np.abs(steps["cte_m"]).max()),
         "finished": all(drive.finished for drive in drives),
         "elapsed_s": elapsed_s,
@@ -55,6 +58,16 @@ def _score(drives: Sequence[DriveLog]) -> dict[str, Any]:
         "controller_time_p99_ms": 1000 * float(np.percentile(steps["controller_s"], 99)),
         "controller_fallbacks": int(steps["fallback"].sum()),
     }
+
+
+def _stopped(steps: np.ndarray) -> np.ndarray:
+    """Standing still on the line must not lower the error."""
+    return (steps["blind"] > 0) & (np.abs(steps["speed_mps"]) < STANDSTILL_MPS)
+
+
+def _stops(drive: DriveLog) -> int:
+    spell = np.cumsum(drive["blind"] == 0)  # the same number throughout each blind spell
+    return len(np.unique(spell[_stopped(drive.steps)]))
 
 
 def _rms(values: np.ndarray) -> float:
@@ -83,7 +96,7 @@ def summary_rows(metrics: dict[str, Any]) -> list[list[str]]:
     return [["circuit", *(heading for _, heading, _ in SHOWN)]] + [
         [
             row["circuit"] + ("" if row["finished"] else " (did not finish)"),
-            *(format(row[key], style) for key, _, style in SHOWN),
+            *(format(row.get(key, 0), style) for key, _, style in SHOWN),
         ]
         for row in rows
     ]

@@ -3,6 +3,7 @@
 import math
 from typing import Annotated, Literal, NamedTuple, Self
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from iliar.settings import NonNegative, Positive, Settings
@@ -32,6 +33,14 @@ class Camera(NamedTuple):
     roll_rad: float  # with its right side down
     tan_half_width: float  # of the field of view
     tan_half_height: float
+
+    def tilted(self, pitch_down_rad: float, roll_rad: float) -> "Camera":
+        """On a car whose body dips and leans to the right by these small angles."""
+        cos, sin = np.cos(self.yaw_rad), np.sin(self.yaw_rad)
+        return self._replace(
+            pitch_down_rad=self.pitch_down_rad + pitch_down_rad * cos - roll_rad * sin,
+            roll_rad=self.roll_rad + roll_rad * cos + pitch_down_rad * sin,
+        )
 
 
 class Rig(Settings):

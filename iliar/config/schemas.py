@@ -81,6 +81,7 @@ class CollectConfig(DrivingConfig, CommandConfig):
     frames: Annotated[int, Field(ge=1, le=10**8)]
     episode_frames: Count
     look_frames: Count
+    sway_share: Fraction = 0.0
     workers: Count | None
     noise: Noise
     recorder: RecorderSettings
@@ -150,6 +151,6 @@ class LatencyConfig(Config):
     source: Annotated[UserPath, AfterValidator(_existing)]
     steering_topic: str
     motion_topic: str
-    columns: list[str] = []
+    columns: list[str] = Field([])
     steering_scale: float = 1.0
     vehicle: Vehicle

@@ -1,12 +1,23 @@
-"""A trained network at the wheel. It sees three JPEGs and its own speed, nothing else."""
+"""A trained network at the wheel. It sees the cameras' JPEGs and its own speed, nothing else."""
 
 import math
 
+import numpy as np
+
+from iliar.camera import jpeg
+from iliar.camera.remount import Remount
 from iliar.control.base import Controller, Decision, Observation, Task
+from iliar.control.dead_reckoning import DeadReckoning
+from iliar.control.path_driver import PathDriver
+from iliar.control.picture_check import PictureCheck
 from iliar.control.policy import Policy, Prediction
+from iliar.control.safe_stop import SafeStop
 from iliar.control.speed import hold_speed
-from iliar.settings import Count, Fraction, Positive, UserPath
-from iliar.vehicle.messages import Command
+from iliar.settings import Count, Fraction, NonNegative, Positive, UserPath
+from iliar.vehicle.messages import Command, no_path
+
+NO_PICTURE = "the cameras send no picture that decodes"
+NOT_A_NUMBER = "the network gives no number"
 
 
 class Autopilot(Controller):
@@ -22,49 +33,116 @@ class Autopilot(Controller):
         crawl_share: Fraction,
         speed_gain_per_s: Positive,
         threads: Count,
+        follow_path: bool = True,
+        latency_s: NonNegative | None = None,
+        lookahead_gain_s: NonNegative = 0.3,
+        use_confidence: bool = True,
     ) -> None:
         super().__init__(task)
         self.policy = Policy(model_path, threads)
         self._max_throttle = max_throttle
         self._crawl_mps = crawl_share * task.driving.cruise_mps
         self._gain_per_s = speed_gain_per_s
+        self._follows_path = follow_path and self.policy.predicts_path
+        self._latency_s = task.vehicle.latency_s if latency_s is None else latency_s
+        self._lookahead_gain_s = lookahead_gain_s
+        self._use_confidence = use_confidence
+        trained = self.policy.setup
+        self._remount = Remount(task.camera, trained.camera) if trained and task.camera else None
+        ratio = task.vehicle.steering_ratio
+        self._steering_scale = ratio / trained.vehicle.steering_ratio if trained else 1.0
+        self._lane_offset_m = task.driving.lane_offset_m - (trained.lane_offset_m if trained else 0)
         self.reset()
 
+    def differences(self) -> list[str]:
+        trained = self.policy.setup
+        if trained is None:
+            return []
+        task = self.task.with_camera(self.task.camera or trained.camera)
+        return [
+            f"{key} is {here}, and was {'assumed to be ' * trained.is_assumed(key)}{then}"
+            for key, here, then in task.setup.differences(trained)
+        ]
+
     def reset(self) -> None:
-        self._speed_mps = 0.0
+        task = self.task
+        self._reckoning = DeadReckoning(task.vehicle, self._latency_s)
+        self._check = PictureCheck(task.vehicle.wheelbase_m)
+        self._driver = PathDriver(
+            task, self._latency_s, self._lookahead_gain_s, self._lane_offset_m
+        )
+        self._stop = SafeStop()
+        self._prediction = Prediction(0.0)
         self._last_command = Command()
 
     def step(self, observation: Observation) -> Decision:
-        """Raises `BrokenImage` if a frame does not decode."""
-        assert observation.frames is not None
-        vehicle, driving = self.task.vehicle, self.task.driving
-        if math.isfinite(observation.speed_mps):
-            self._speed_mps = observation.speed_mps
+        time_s = observation.time_s
+        if observation.sent_instead is not None:
+            self._last_command = observation.sent_instead
+            self._driver.delay.replace_last(observation.sent_instead)
+        self._reckoning.advance(time_s, self._last_command, observation.speed_mps)
+        fault = self._read_cameras(observation)
+        confidence = self._prediction.confidence if self._use_confidence else math.nan
+        self._stop.update(time_s, fault, confidence)
+
+        pose, predicted_xy_m = self._reckoning.pose, no_path()
+        if self._driver.path is None:
+            steering_rad, target_mps = self._steer_directly()
+            speed_mps = pose.speed_mps
         else:
-            # A car that reports no speed: reckon it from the pedals.
-            acting = observation.sent_instead or self._last_command
-            self._speed_mps = vehicle.next_speed_mps(acting, self._speed_mps, driving.period_s)
-
-        prediction = self.policy.predict(observation.frames, self._speed_mps)
-        if not math.isfinite(prediction.steering_rad + (prediction.target_speed_mps or 0.0)):
-            self._last_command = Command(self._last_command.steering_rad, 0, vehicle.max_brake_nm)
-            return Decision(self._last_command, fallback=True)
-        command = hold_speed(
-            self.task,
-            prediction.steering_rad,
-            self._speed_mps,
-            self._target_mps(prediction),
-            self._gain_per_s,
-        )
+            steering_rad, target_mps, speed_mps = self._driver.follow(time_s, pose)
+            predicted_xy_m = self._driver.path_in_car_frame(pose)
+        if self._stop.reason:
+            braking_mps2 = self.task.driving.max_braking_mps2
+            command = self.task.vehicle.command(steering_rad, -braking_mps2, 0.0)
+        else:
+            target_mps *= self._stop.speed_share
+            command = hold_speed(self.task, steering_rad, speed_mps, target_mps, self._gain_per_s)
         self._last_command = command._replace(throttle=min(command.throttle, self._max_throttle))
-        return Decision(self._last_command)
+        self._driver.delay.record(time_s, self._last_command)
+        return Decision(
+            self._last_command,
+            predicted_xy_m,
+            fallback=fault == NOT_A_NUMBER,
+            confidence=0.0 if fault else confidence,
+            stop_reason=self._stop.reason,
+        )
 
-    def _target_mps(self, prediction: Prediction) -> float:
-        driving = self.task.driving
-        curvature_per_m = abs(self.task.vehicle.curvature_per_m(prediction.steering_rad))
+    def _read_cameras(self, observation: Observation) -> str:
+        """Take up what the network sees, or return why the pictures cannot be driven on."""
+        if observation.frames is None:
+            return NO_PICTURE
+        try:
+            views = jpeg.decode_views(observation.frames, self.policy.size_px)
+        except jpeg.BrokenImage:
+            return NO_PICTURE
+        pose = self._reckoning.pose
+        if fault := self._check.fault(views[1], observation.time_s, self._reckoning.odometer_m):
+            return fault
+        if self._remount:
+            views = self._remount.apply(views)
+        prediction = self.policy.predict_views(views, pose.speed_mps)
+        if not all(np.isfinite(value).all() for value in prediction[:3] if value is not None):
+            return NOT_A_NUMBER
+        self._prediction = prediction
+        trusted = not self._use_confidence or self._stop.trusts(prediction.confidence)
+        # A repeated picture shows the road from where the car was, not from where it is.
+        current = self._check.changed or self._driver.path is None or abs(pose.speed_mps) < 0.01
+        if self._follows_path and trusted and current:
+            assert prediction.path_xy_m is not None
+            self._driver.see(prediction.path_xy_m, pose, observation.time_s)
+        return ""
+
+    def _steer_directly(self) -> tuple[float, float]:
+        """The steering and the speed to aim for, without a path."""
+        driving, prediction = self.task.driving, self._prediction
+        steering_rad = prediction.steering_rad * self._steering_scale
+        if self._stop.reason:
+            steering_rad = self._last_command.steering_rad
+        curvature_per_m = abs(self.task.vehicle.curvature_per_m(steering_rad))
         corner_mps = math.sqrt(driving.max_lateral_mps2 / max(curvature_per_m, 1e-9))
         target_mps = min(driving.cruise_mps, corner_mps)
-        if prediction.target_speed_mps is None:
-            return target_mps
-        # At a standstill the view never changes, so a network that asked for zero would stay.
-        return min(target_mps, max(prediction.target_speed_mps, self._crawl_mps))
+        if prediction.target_speed_mps is not None:
+            # At a standstill the view never changes, so a network that asked for zero would stay.
+            target_mps = min(target_mps, max(prediction.target_speed_mps, self._crawl_mps))
+        return steering_rad, target_mps

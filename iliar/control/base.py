@@ -1,7 +1,8 @@
 """The one interface of the experts, the person and the network."""
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
@@ -45,6 +46,9 @@ class Task:
             raise UserError("This controller gets no road; set uses_road = True on its class.")
         return self.known_road.lane(self.driving.lane_offset_m)
 
+    def with_camera(self, camera: Rig) -> "Task":
+        return replace(self, camera=camera)
+
     @property
     def setup(self) -> CarSetup:
         assert self.camera is not None
@@ -67,8 +71,18 @@ class Observation(NamedTuple):
 @dataclass(frozen=True)
 class Decision:
     command: Command
+    # In the world's frame, or in the car's if the controller is not given the road.
     predicted_xy_m: np.ndarray = field(default_factory=no_path)
     fallback: bool = False  # the controller failed this step and improvised
+    confidence: float = math.nan  # from 0 to 1, that it sees the road
+    stop_reason: str = ""  # why it is braking to a standstill, if it cannot see
+
+    def in_world_frame(self, state: State) -> "Decision":
+        """From the car's frame, with the car at `state`."""
+        if not len(self.predicted_xy_m):
+            return self
+        points_m = state.to_world_frame(np.asarray(self.predicted_xy_m) @ (1, 1j))
+        return replace(self, predicted_xy_m=points_m.view(float).reshape(-1, 2))
 
 
 class Controller(ABC):
@@ -76,12 +90,17 @@ class Controller(ABC):
 
     uses_road: ClassVar[bool] = True
     uses_cameras: ClassVar[bool] = False
+    keeps_to_line = True  # of `task.road`, which can then serve as a recording's path label
 
     def __init__(self, task: Task) -> None:
         self.task = task
 
     @abstractmethod
     def step(self, observation: Observation) -> Decision: ...
+
+    def differences(self) -> list[str]:
+        """How this car differs from the one that the controller was trained for."""
+        return []
 
     def reset(self) -> None:  # noqa: B027 - a controller without memory needs none
         """Forget the past: the car was put somewhere else, or time jumped."""

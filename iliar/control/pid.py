@@ -82,6 +82,7 @@ class Pid(PathFollower):
         speed_gain_per_s: Positive,
     ) -> None:
         self._steering = PidSteering(task.vehicle, gains, target_offset_m)
+        self.keeps_to_line = target_offset_m == 0
         lateral_mps2 = min(corner_lateral_mps2, task.driving.max_lateral_mps2)
         gentle = task.driving.model_copy(update={"max_lateral_mps2": lateral_mps2})
         super().__init__(task, 0.0, speed_gain_per_s, SpeedProfile(task.road, gentle))

@@ -1,29 +1,41 @@
 """An ONNX file that meets the contract, run on JPEG frames."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import onnxruntime as ort
+from pydantic import ValidationError
 
 from iliar.camera import jpeg
 from iliar.camera.rig import Frames
+from iliar.car_setup import CarSetup
 from iliar.errors import UserError
 
 IMAGE_INPUTS = ("left", "forward", "right")
 SPEED_INPUT = "speed"
 STEERING_OUTPUT = "output"
 TARGET_SPEED_OUTPUT = "target_speed"
+PATH_OUTPUT = "path"
+CONFIDENCE_OUTPUT = "confidence"
+OUTPUTS = (STEERING_OUTPUT, TARGET_SPEED_OUTPUT, PATH_OUTPUT, CONFIDENCE_OUTPUT)
+SETUP_KEY = "car_setup"  # in the metadata, as JSON
 CONTRACT_SIZE_PX = (128, 128)
 
 
 class Prediction(NamedTuple):
     steering_rad: float
-    target_speed_mps: float | None
+    target_speed_mps: float | None = None
+    path_xy_m: np.ndarray | None = None  # (N, 2), in the car's frame
+    confidence: float = math.nan
 
 
 def network_inputs(frames: Frames, size_px: tuple[int, int]) -> dict[str, np.ndarray]:
-    views = jpeg.decode_views(frames, size_px)
+    return _to_inputs(jpeg.decode_views(frames, size_px))
+
+
+def _to_inputs(views: list[np.ndarray]) -> dict[str, np.ndarray]:
     return dict(zip(IMAGE_INPUTS, map(jpeg.to_network_input, views), strict=True))
 
 
@@ -55,12 +67,25 @@ class Policy:
         self.uses_speed = SPEED_INPUT in self._inputs
         self.size_px = self._check_inputs()
         self._outputs = self._check_outputs()
+        self.predicts_path = PATH_OUTPUT in self._outputs
+        self.setup = self._read_setup()
         self._check_a_run()
 
     def predict(self, frames: Frames, speed_mps: float = 0.0) -> Prediction:
         """Raises `BrokenImage` if a frame does not decode."""
-        steering, *target = self.run(network_inputs(frames, self.size_px), speed_mps)
-        return Prediction(steering.item(), target[0].item() if target else None)
+        return self.predict_views(jpeg.decode_views(frames, self.size_px), speed_mps)
+
+    def predict_views(self, views: list[np.ndarray], speed_mps: float) -> Prediction:
+        """From left, centre and right as RGB, at `size_px`."""
+        results = dict(zip(self._outputs, self.run(_to_inputs(views), speed_mps), strict=True))
+        path = results.pop(PATH_OUTPUT, None)
+        numbers = {name: result.item() for name, result in results.items()}
+        return Prediction(
+            numbers[STEERING_OUTPUT],
+            numbers.get(TARGET_SPEED_OUTPUT),
+            None if path is None else path.reshape(-1, 2),
+            numbers.get(CONFIDENCE_OUTPUT, math.nan),
+        )
 
     def run(self, images: dict[str, np.ndarray], speed_mps: float) -> list[np.ndarray]:
         return self._session.run(self._outputs, self.feed(images, speed_mps))
@@ -93,7 +118,14 @@ class Policy:
         names = [node.name for node in self._session.get_outputs()]
         if STEERING_OUTPUT not in names:
             raise self._refusal(f"its outputs are {names}, without '{STEERING_OUTPUT}'")
-        return [name for name in (STEERING_OUTPUT, TARGET_SPEED_OUTPUT) if name in names]
+        return [name for name in OUTPUTS if name in names]
+
+    def _read_setup(self) -> CarSetup | None:
+        try:
+            text = self.metadata.get(SETUP_KEY)
+            return CarSetup.model_validate_json(text) if text else None
+        except ValidationError as error:
+            raise self._refusal(f"the {SETUP_KEY} in its metadata is damaged") from error
 
     def _check_a_run(self) -> None:
         grey = np.full((1, 3, *self.size_px), 0.5, np.float32)
@@ -102,8 +134,12 @@ class Policy:
         except Exception as error:
             raise self._refusal(f"it does not run ({error})") from error
         for name, result in zip(self._outputs, results, strict=True):
-            if np.size(result) != 1 or np.asarray(result).dtype.kind != "f":
-                raise self._refusal(f"its '{name}' has shape {np.shape(result)}, not one float")
+            shape, size = np.shape(result), np.size(result)
+            fits, wanted = size == 1, "one float"
+            if name == PATH_OUTPUT:
+                fits, wanted = shape[-1:] == (2,) and size >= 4, "floats for two or more x, y pairs"
+            if not fits or np.asarray(result).dtype.kind != "f":
+                raise self._refusal(f"its '{name}' has shape {shape}, not {wanted}")
 
     def _refusal(self, reason: str) -> UserError:
         reason = " ".join(reason.split())

@@ -1,6 +1,5 @@
 """Pure pursuit: drive the arc that meets the path one look-ahead further on."""
 
-import cmath
 import math
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from iliar.control.base import Task
 from iliar.control.follower import PathFollower
 from iliar.errors import UserError
-from iliar.road.path import Projection
+from iliar.road.path import Projection, Road
 from iliar.settings import NonNegative, Positive
 from iliar.vehicle.messages import State
 
@@ -19,6 +18,13 @@ ARC_SHARES = np.linspace(0, 1, 8)
 def pursuit_curvature_per_m(ahead_m: float, left_m: float) -> float:
     """Of the arc that leaves along the car's axis and passes through that point."""
     return 2 * left_m / max(math.hypot(ahead_m, left_m), MIN_GOAL_DISTANCE_M) ** 2
+
+
+def pursue(path: Road, goal_m: float, state: State) -> float:
+    """The curvature that takes the car to the point at that arc length."""
+    goal = path.sample(goal_m)
+    local = complex(state.to_car_frame(goal.x_m + 1j * goal.y_m))
+    return pursuit_curvature_per_m(local.real, local.imag)
 
 
 class PurePursuit(PathFollower):
@@ -52,11 +58,7 @@ class PurePursuit(PathFollower):
         if not here.progress_m < self.progress_m < here.progress_m + self._max_m:
             self.progress_m = here.progress_m
         lookahead_m = self.lookahead_m(state.speed_mps)
-        goal = self.task.road.sample(self.progress_m + lookahead_m)
-        local = complex(goal.x_m - state.x_m, goal.y_m - state.y_m) * cmath.rect(
-            1, -state.heading_rad
-        )
-        curvature_per_m = pursuit_curvature_per_m(local.real, local.imag)
+        curvature_per_m = pursue(self.task.road, self.progress_m + lookahead_m, state)
         self._arc = (state, curvature_per_m, lookahead_m)
         return math.atan(self.task.vehicle.wheelbase_m * curvature_per_m)
 

@@ -1,5 +1,7 @@
 """How fast to go: the profile that corners allow, and the pedals that hold a speed."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -56,6 +58,21 @@ class SpeedProfile:
         speed_mps = np.interp(along_m, road.stations_m, self._speed_mps)
         # Past the end of an open road there is nowhere to go.
         return speed_mps if road.closed else speed_mps * (along_m <= road.length_m)
+
+
+def speed_within_sight(task: Task, path: Road, progress_m: float) -> float:
+    """The highest speed from which the car can take a seen path's corners, and stop on it."""
+    driving, heading_rad = task.driving, path.points.heading_rad
+    # A network's path is rough from point to point, so curvature is taken over a stretch.
+    count = min(math.ceil(2 * task.vehicle.wheelbase_m / path.spacing_m), len(heading_rad) - 1)
+    stretch_m = count * path.spacing_m
+    curvature_per_m = np.abs(heading_rad[count:] - heading_rad[:-count]) / stretch_m
+    corner_mps = np.sqrt(LATERAL_SHARE * driving.max_lateral_mps2 / (curvature_per_m + 1e-6))
+    ahead_m = path.stations_m[:-count] + stretch_m / 2 - progress_m
+    braking_m = np.maximum(ahead_m - corner_mps * LEAD_S, 0)
+    squared = corner_mps**2 + 2 * LONGITUDINAL_SHARE * driving.max_braking_mps2 * braking_m
+    stopping = 2 * driving.max_braking_mps2 * max(path.length_m - progress_m, 0)
+    return min(math.sqrt(squared[ahead_m > -stretch_m].min(initial=stopping)), driving.cruise_mps)
 
 
 def hold_speed(

@@ -1,6 +1,7 @@
 """A person and a controller in one car, with the mux between them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from iliar.control.base import Controller, Decision, Observation, Task
 from iliar.control.mux import AUTOPILOT, HUMAN, Mux, MuxSettings
@@ -45,7 +46,9 @@ class Takeover(Controller):
         self.source = None if mux.driver == HUMAN and human is None else mux.driver
         self._sent_instead = None if self.source == AUTOPILOT else mux.command
         if planned is not None and self.source == AUTOPILOT:
-            return Decision(mux.command, planned.predicted_xy_m, planned.fallback)
+            if machine is not None and not machine.uses_road and observation.state is not None:
+                planned = planned.in_world_frame(observation.state)
+            return replace(planned, command=mux.command)
         return Decision(mux.command)
 
     def reset(self) -> None:

@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from iliar import files
 from iliar.car_setup import CarSetup
+from iliar.output_folder import RECORD, complete_replacement
 from iliar.progress import progress_bar
 from iliar.recording import chunk
 from iliar.recording.sidecar import Sidecar, read_sidecar, sidecar_path
@@ -61,6 +62,10 @@ def find_chunks(root: Path) -> list[str]:
     names = []
     visited = {root.resolve()}
     for folder, subfolders, filenames in os.walk(root, followlinks=True):
+        if RECORD in filenames:
+            # A kill may have left the folder half replaced, so finish that and list it again.
+            complete_replacement(Path(folder))
+            _, subfolders[:], filenames = next(os.walk(folder))
         fresh = {Path(folder, name).resolve(): name for name in sorted(subfolders, reverse=True)}
         subfolders[:] = [n for path, n in fresh.items() if path not in visited and n[0] != "."]
         visited.update(fresh)
@@ -157,7 +162,8 @@ def _update(root: Path, stored: Index, stamps: dict[str, list[int]]) -> Index:
         for name, part in zip(changed, scans, strict=True):
             parts[name] = part
             bar.update()
-    table = pa.concat_tables([parts[name][1] for name in stamps])
+    # In one piece, because pyarrow before 24 writes an empty piece as a copy of the one before.
+    table = pa.concat_tables([parts[name][1] for name in stamps]).combine_chunks()
     return {name: parts[name][0] for name in stamps}, table
 
 

@@ -1,10 +1,12 @@
 """What every simulator offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from iliar.camera.rig import Frames, Rig
+from iliar.errors import UserError
 from iliar.road.path import Road
 from iliar.sim.scene import Scene
 from iliar.vehicle.messages import Command, State
@@ -58,6 +60,10 @@ class Simulator(ABC):
     @abstractmethod
     def step(self, command: Command | None, duration_s: float) -> None:
         """Send a command, or nothing, then let time pass."""
+
+    def turn_cameras(self, turns_rad: Sequence[float]) -> None:
+        """From now on, each camera points that much further left than it was mounted."""
+        raise UserError("This simulator cannot turn its cameras; use sim=builtin.")
 
     def redecorate(self, world: World) -> None:  # noqa: B027
         """Show another scene and rig on the same road from now on, if that is cheap to do."""

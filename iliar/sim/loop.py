@@ -35,7 +35,7 @@ class Step(NamedTuple):
         measurements = Measurements(
             *command[:3], state.speed_mps, self.projection.cte_m, cte_rate_mps
         )
-        return Telemetry(measurements, *state[:3], self.label.predicted_xy_m)
+        return Telemetry(measurements, *state[:3], self.label.predicted_xy_m, self.label.confidence)
 
 
 def drive(
@@ -70,6 +70,8 @@ def drive(
         started_s = time.perf_counter()
         label = decision = driver.step(observation)
         controller_s = time.perf_counter() - started_s
+        if not driver.uses_road:
+            label = decision.in_world_frame(state)
         if teacher is not None:
             label = teacher.step(_observe(sim, teacher)._replace(sent_instead=last_command))
         sent = last_command = decision.command

@@ -9,12 +9,13 @@ from pydantic import Field
 
 from iliar.camera import jpeg
 from iliar.camera.rig import Frames
-from iliar.settings import FractionBelowOne, NonNegative, Positive, Settings
+from iliar.settings import FractionBelowOne, NonNegative, Positive
 from iliar.sim.base import Simulator, World
+from iliar.sim.failing_cameras import CameraStress, FailingCameras
 from iliar.vehicle.messages import Command, State
 
 
-class Stress(Settings):
+class Stress(CameraStress):
     extra_delay_s: Annotated[float, Field(ge=0, le=5)]
     dropped_frame_share: FractionBelowOne
     kick_rad: NonNegative
@@ -34,7 +35,8 @@ class StressedSimulator(Simulator):
         self._inner, self._stress = inner, stress
         self._rng = np.random.default_rng(seed)
         self._shown: Frames | None = None
-        self._dropped = False
+        self._cameras = FailingCameras(inner, stress, seed)
+        self._is_due = True
         rig = inner.world.rig
         self._black = jpeg.encode(np.zeros((rig.height_px, rig.width_px, 3), np.uint8), 90)
 
@@ -48,8 +50,8 @@ class StressedSimulator(Simulator):
 
     def frames(self) -> Frames:
         """A dropped frame leaves the one before it."""
-        if self._shown is None or not self._dropped:
-            self._shown = self._inner.frames()
+        if self._shown is None or self._is_due:
+            self._shown, self._is_due = self._cameras.frames(), False
         blocked = self._stress.blocked_camera
         return self._shown._replace(**{blocked: self._black}) if blocked else self._shown
 
@@ -63,8 +65,11 @@ class StressedSimulator(Simulator):
         if command is not None and kicks and since_s < stress.kick_s:
             kick_rad = math.copysign(stress.kick_rad, kicks % 2 - 0.5)
             command = command._replace(steering_rad=command.steering_rad + kick_rad)
+        speed_mps = self.state.speed_mps
         self._inner.step(command, duration_s)
-        self._dropped = self._rng.random() < stress.dropped_frame_share
+        if stress.shake:
+            self._cameras.lean(speed_mps, duration_s)
+        self._is_due = self._rng.random() >= stress.dropped_frame_share
 
     def close(self) -> None:
         self._inner.close()

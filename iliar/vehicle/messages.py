@@ -63,6 +63,7 @@ class Telemetry:
     y_m: float = math.nan
     heading_rad: float = math.nan
     predicted_xy_m: np.ndarray = field(default_factory=no_path)
+    confidence: float = math.nan  # of a network; in ROS it travels as a diagnostic
 
     def to_values(self) -> list[float]:
         """The order on `/telemetry`: the six measurements, the pose, then x, y pairs."""

@@ -10,19 +10,19 @@ import numpy as np
 
 from iliar.component import Component
 from iliar.config.schemas import TELEOP_TARGET, CollectConfig
-from iliar.control.base import Task
 from iliar.control.speed import SpeedProfile
 from iliar.control.turning import warn_if_too_tight
 from iliar.output_folder import output_folder
 from iliar.recording.chunk import Sample
 from iliar.recording.recorder import Recorder
-from iliar.recording.sidecar import Origin
 from iliar.road.circuits import load_circuits
 from iliar.road.generator import generate_road
+from iliar.road.irregular import make_irregular
 from iliar.road.path import Road
 from iliar.sim.base import World
 from iliar.sim.loop import drive
 from iliar.sim.noise import SteeringNoise
+from iliar.sim.recording import origin_of, step_geometry
 from iliar.sim.scene import vary_mount
 from iliar.vehicle.messages import DRIVE
 from iliar.workflows.parallel import Report, run_jobs
@@ -31,6 +31,10 @@ from iliar.workflows.parallel import Report, run_jobs
 FIRST_TRAINING_SEED = 10**9
 RESULTS = ("episode_[0-9][0-9][0-9][0-9]*",)
 MILD_APPEARANCE_SHARE = 0.5  # of the appearances, which vary by only a part of `variety`
+SWAY_WHEELBASES, MAX_SWAY_SHARE = 0.9, 0.65  # the share is of the way to the nearer edge
+# An episode on a drawn circuit starts up to this far before a place that is likelier in a corner.
+LEAD_S = 10.0
+STRAIGHT_WEIGHT = 0.008  # what a straight counts as: a curvature, times the wheelbase
 
 log = logging.getLogger(__name__)
 
@@ -88,20 +92,24 @@ def record_episode(
     """Returns the number of departures."""
     rng = np.random.default_rng([config.seed, episode.number])
     road_seed, noise_seed = rng.integers(2**31, size=2).tolist()
-    road = episode.road or generate_road(FIRST_TRAINING_SEED + road_seed)
-    start_m = road.length_m * (rng.random() if episode.start_share is None else episode.start_share)
+    road = episode.road or make_irregular(
+        generate_road(FIRST_TRAINING_SEED + road_seed), config.variety, rng
+    )
+    task = config.build_task(road)
+    line, lane_offset_m = task.road, config.driving.lane_offset_m
+    start_m = _start_m(config, line, episode, rng)
     world = _random_appearance(config, road, rng)
-    profile = SpeedProfile(road, config.driving)
+    profile = SpeedProfile(line, config.driving)
     expert = config.build_controller(road)
     driver, teacher = expert, None
     if student is not None:
-        driver, teacher = student.build(Task(config.vehicle, config.driving)), expert
-    noise = SteeringNoise(config.noise, config.vehicle, config.driving.period_s, noise_seed)
-    origin = Origin(
-        source="collect",
-        deliberate_recoveries=config.noise.lateral_mps2 > 0 or student is not None,
-        details={"circuit": road.name, "start_m": start_m, "config": config.resolved()},
-    )
+        driver, teacher = student.build(config.build_task()), expert
+    pushed = config.noise.lateral_mps2 > 0
+    sways = pushed and driver.uses_road and rng.random() < config.sway_share
+    sway_m = _sway_m(config, line) if sways else 0.0
+    noise = SteeringNoise(config.noise, config.vehicle, config.driving.period_s, noise_seed, sway_m)
+    details = {"start_m": start_m, "config": config.resolved()}
+    origin = origin_of("collect", task, expert, pushed or student is not None, details)
     departures = 0
     with (
         closing(expert),
@@ -109,21 +117,41 @@ def record_episode(
         Recorder(out, f"episode_{episode.number:04d}", config.recorder, origin) as recorder,
     ):
         while recorder.frame_count < episode.frames:
-            sim.place(world.on_centre_line(start_m, float(profile.at(start_m))))
+            sim.place(world.on_centre_line(start_m, float(profile.at(start_m)), lane_offset_m))
             expert.reset()
+            driver.reset()
             for step in drive(sim, driver, teacher=teacher, disturb=noise, start_m=start_m):
                 departures += step.departed
                 # A teacher that would back up gives steering that is wrong for going forward.
                 if teacher is None or step.label.command.gear == DRIVE:
-                    recorder.add(Sample(step.telemetry().measurements, sim.frames()), step.time_s)
+                    sample = Sample(step.telemetry().measurements, sim.frames())
+                    recorder.add(sample, step.time_s, step_geometry(step, sim.world, origin))
                 report(recorder.frame_count)
                 if config.variety and recorder.frame_count % config.look_frames == 0:
                     sim.redecorate(_random_appearance(config, road, rng))
-                at_the_end = not road.closed and step.projection.progress_m >= road.length_m
+                at_the_end = not road.closed and step.projection.progress_m >= line.length_m
                 if at_the_end or recorder.frame_count == episode.frames:
                     break
             start_m = 0.0
     return departures
+
+
+def _start_m(
+    config: CollectConfig, line: Road, episode: Episode, rng: np.random.Generator
+) -> float:
+    if episode.start_share is not None or not config.variety:
+        return line.length_m * (
+            rng.random() if episode.start_share is None else episode.start_share
+        )
+    # Corners are rare, and hold most of a network's error.
+    weights = np.abs(line.points.curvature_per_m) * config.vehicle.wheelbase_m + STRAIGHT_WEIGHT
+    place_m = rng.choice(line.stations_m, p=weights / weights.sum())
+    return float(place_m - rng.random() * LEAD_S * config.driving.cruise_mps) % line.length_m
+
+
+def _sway_m(config: CollectConfig, line: Road) -> float:
+    room_m = min(line.points.left_width_m.min(), line.points.right_width_m.min())
+    return min(SWAY_WHEELBASES * config.vehicle.wheelbase_m, MAX_SWAY_SHARE * float(room_m))
 
 
 def _random_appearance(config: CollectConfig, road: Road, rng: np.random.Generator) -> World:

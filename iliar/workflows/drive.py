@@ -21,6 +21,7 @@ from iliar.recording.stretches import StretchRecorder
 from iliar.road.path import Road
 from iliar.sim.base import Simulator
 from iliar.sim.loop import Step
+from iliar.sim.recording import origin_of, step_geometry
 from iliar.vehicle.messages import DRIVE
 from iliar.window import require_screen
 from iliar.workflows import evaluate
@@ -34,12 +35,14 @@ def drive(config: DriveConfig) -> None:
 
         return replay(config.replay, config.vehicle, config.pace)
     roads = evaluate.load_checked_circuits(config)
-    if machine := _build_machine(config, roads[0]):
-        machine.close()
+    machine = _build_machine(config, roads[0])
+    differences = evaluate.check_controller(machine) if machine else []
     require_screen()
     with output_folder(config.out, evaluate.RESULTS, config.overwrite, "results/drive") as out:
         results, by_hand_s = _drive_roads(config, roads)
-        metrics = evaluate.write_results(config, results, out.staging, by_hand_s=by_hand_s)
+        metrics = evaluate.write_results(
+            config, results, out.staging, by_hand_s=by_hand_s, differences=differences
+        )
     return evaluate.log_results(config, metrics, out.path)
 
 
@@ -70,9 +73,9 @@ def _drive_road(
     sources: Counter[str | None],
 ) -> evaluate.Laps:
     """Counts in `sources` the steps that each one drove."""
-    task, pacer = Task(config.vehicle, config.driving, road), Pacer(config.pace)
+    task, pacer = config.build_task(road), Pacer(config.pace)
     machine = _build_machine(config, road)
-    origins = _origins(config, road, machine)
+    origins = _origins(config, task, machine)
     statuses = {
         HUMAN: "you drive",
         AUTOPILOT: f"{type(machine).__name__} drives; an arrow key takes over",
@@ -88,6 +91,8 @@ def _drive_road(
 
         def carry_on(step: Step, sim: Simulator) -> bool:
             telemetry, status = step.telemetry(), statuses[driver.source]
+            if step.label.stop_reason:
+                status = f"stopping: {step.label.stop_reason}"
             sources[driver.source] += 1
             if dashboard:
                 dashboard.add(step.time_s, telemetry)
@@ -95,7 +100,10 @@ def _drive_road(
                 # A chunk has no gear, so reversing would read as driving forward.
                 origin = origins.get(driver.source) if step.sent.gear == DRIVE else None
                 if origin and not (step.departed or cockpit.pad_lost):
-                    recorder.add(origin, Sample(telemetry.measurements, sim.frames()), step.time_s)
+                    sample = Sample(telemetry.measurements, sim.frames())
+                    recorder.add(
+                        origin, sample, step.time_s, step_geometry(step, sim.world, origin)
+                    )
                 else:
                     recorder.pause()
                 status += f"    {recorder.frame_count} frames recorded"
@@ -107,16 +115,16 @@ def _drive_road(
 
 
 def _origins(
-    config: DriveConfig, road: Road, machine: Controller | None
+    config: DriveConfig, task: Task, machine: Controller | None
 ) -> dict[str | None, Origin]:
     """Whose steering is worth learning from: a person's and an expert's, never a network's own."""
-    details = {"circuit": road.name, "config": config.resolved()}
+    details = {"config": config.resolved()}
     taking_over = machine is not None
     origins: dict[str | None, Origin] = {
-        HUMAN: Origin(source="teleop", deliberate_recoveries=taking_over, details=details)
+        HUMAN: origin_of("teleop", task, None, taking_over, details)
     }
     if machine is not None and machine.uses_road:
-        origins[AUTOPILOT] = Origin(source="drive", details=details)
+        origins[AUTOPILOT] = origin_of("drive", task, machine, False, details)
     return origins
 
 

@@ -41,18 +41,28 @@ log = logging.getLogger(__name__)
 
 def evaluate(config: EvaluateConfig) -> dict[str, Any]:
     roads = load_checked_circuits(config)
-    config.build_controller(roads[0]).close()
+    differences = check_controller(config.build_controller(roads[0]))
     with output_folder(config.out, RESULTS, config.overwrite, "results/evaluate") as out:
-        metrics = write_results(config, drive_circuits(config, roads), out.staging)
+        results = drive_circuits(config, roads)
+        metrics = write_results(config, results, out.staging, differences=differences)
     log_results(config, metrics, out.path)
     return metrics
+
+
+def check_controller(controller: Controller) -> list[str]:
+    """Closes it, and tells how this car differs from the one that it was trained for."""
+    with closing(controller):
+        differences = controller.differences()
+    if differences:
+        log.warning("The model was trained for another setup: %s.", "; ".join(differences))
+    return differences
 
 
 def load_checked_circuits(config: LapsConfig) -> list[Road]:
     config.check_sim()
     roads = load_circuits(config.circuit)
     for road in roads:
-        warn_if_too_tight(road, config.vehicle)
+        warn_if_too_tight(config.build_task(road).road, config.vehicle)
     return roads
 
 
@@ -120,31 +130,33 @@ def run_laps(
     carry_on: Callable[[Step, Simulator], bool],
 ) -> Laps:
     """From a standing start on the start line, until the laps are done or `carry_on` says no."""
-    goal_m = _goal_m(config, road)
-    tightest_m = road.stations_m[
-        np.abs(road.points.curvature_per_m[road.stations_m <= goal_m]).argmax()
+    goal_m, line = _goal_m(config, road), config.build_task(road).road
+    tightest_m = line.stations_m[
+        np.abs(line.points.curvature_per_m[line.stations_m <= goal_m]).argmax()
     ]
     film_from_m = tightest_m - CLIP_LEAD_S * config.driving.cruise_mps
-    logger, clip = DriveLogger(road), Clip()
+    logger, clip = DriveLogger(line), Clip()
     sensor = PoseSensor(config.sensors, config.seed)
     world = config.stress.delayed(config.build_world(road, config.seed))
     with StressedSimulator(config.build_sim(world), config.stress, config.seed) as sim:
-        if config.start.offset_m or config.start.heading_deg:
-            line = road.sample(0.0)
-            heading_rad = float(line.heading_rad) + math.radians(config.start.heading_deg)
-            x_m, y_m = line.offset(config.start.offset_m).tolist()
+        if config.start.offset_m or config.start.heading_deg or line is not road:
+            start = line.sample(0.0)
+            heading_rad = float(start.heading_rad) + math.radians(config.start.heading_deg)
+            x_m, y_m = start.offset(config.start.offset_m).tolist()
             sim.place(State(x_m, y_m, heading_rad))
         for step in drive(sim, controller, start_m=0.0, sensor=sensor):
             logger.add(step)
             progress_m = step.projection.progress_m
             if config.report and progress_m >= film_from_m and clip.wants(step.time_s):
-                clip.film.append(Moment(step.time_s, step.state.speed_mps, sim.frames()))
+                clip.film.append(Moment.of(step, sim))
             if config.report and controller.uses_cameras:
-                clip.watch(Moment(step.time_s, step.state.speed_mps, sim.frames()), step.departed)
+                clip.watch(Moment.of(step, sim), step.departed)
             if not carry_on(step, sim) or progress_m >= goal_m:
                 break
     return logger.finish(finished=progress_m >= goal_m), clip
 
 
 def _goal_m(config: LapsConfig, road: Road) -> float:
-    return road.length_m * (config.laps if road.closed else min(config.laps, 1))
+    return road.lane(config.driving.lane_offset_m).length_m * (
+        config.laps if road.closed else min(config.laps, 1)
+    )

@@ -1,11 +1,13 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from numpy.lib.recfunctions import repack_fields
 
-from iliar.analysis.drive_log import DriveLog, load_drives
+from iliar.analysis.drive_log import COLUMNS, DriveLog, load_drives
 from iliar.errors import UserError
-from tests.driving import circle, laps
+from tests.driving import circle, laps, straight
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +28,7 @@ class Touch:
 def test_a_saved_drive_gives_back_its_road_steps_and_predictions(log, tmp_path):
     log.save(tmp_path / "drives" / "01.npz")
     (loaded,) = load_drives(tmp_path)
-    assert (loaded.steps == log.steps).all() and loaded.finished
+    assert loaded.steps.tobytes() == log.steps.tobytes() and loaded.finished
     assert loaded.road.closed and loaded.road.length_m == log.road.length_m
     time_s, last = list(loaded.telemetry())[-1]
     assert (time_s, last.measurements.cte_m) == (log["time_s"][-1], log["cte_m"][-1])
@@ -66,3 +68,9 @@ def test_a_cut_file_an_empty_folder_and_a_wrong_path_are_told_apart(log, tmp_pat
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(UserError, match="is not a saved drive"):
         load_drives(path)
+
+
+def test_a_drive_saved_without_confidence_opens(tmp_path):
+    log = laps("controller=pure_pursuit", straight(20))
+    replace(log, steps=repack_fields(log.steps[list(COLUMNS[:-2])])).save(tmp_path / "old.npz")
+    assert DriveLog.load(tmp_path / "old.npz").steps.tobytes() == log.steps.tobytes()

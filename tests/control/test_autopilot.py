@@ -1,15 +1,19 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, save
 
 from iliar.analysis.saliency import saliency_rad
+from iliar.analysis.scores import score_drives
+from iliar.camera import jpeg
 from iliar.control.base import Observation
+from iliar.control.picture_check import FROZEN, PictureCheck
 from iliar.control.policy import IMAGE_INPUTS, Policy
 from iliar.errors import UserError
 from tests.chunks import sample
-from tests.driving import configured
+from tests.driving import configured, laps, straight
 
 FRAMES = sample(0, size_px=(128, 128)).frames
 
@@ -47,7 +51,8 @@ def test_it_slows_as_it_steers_or_when_the_network_asks(tmp_path):
 
 
 def test_a_network_that_gives_nan_stops_the_car(tmp_path):
-    assert first_command(tmp_path, 9.0, output=math.nan) == (0, 0, 8000, 0)
+    command = first_command(tmp_path, 9.0, output=math.nan)
+    assert command[:2] == (0, 0) and command.brake_nm > 2500
 
 
 def test_a_model_that_breaks_the_contract_is_refused(tmp_path):
@@ -68,3 +73,60 @@ def test_saliency_finds_the_only_pixel_that_a_model_reads(tmp_path):
     nodes.append(helper.make_node("Slice", ["right", "first", "last"], ["output"]))
     changes_rad = saliency_rad(Policy(model(tmp_path / "m.onnx", nodes, ["output"])), FRAMES, 0.0)
     assert np.argwhere(changes_rad).tolist() == [[2, 4, 0]]
+
+
+def straight_ahead(tmp_path):
+    """Someone else's model, which never steers."""
+    return model(tmp_path / "m.onnx", [constant("output", 0.0)], ["output"])
+
+
+@pytest.mark.parametrize("fault", ["black", "white", "covered", "frozen"])
+def test_a_plainly_blind_car_brakes_in_time_and_drives_on_when_it_sees(tmp_path, caplog, fault):
+    stress = (
+        f"stress.fault={fault} stress.fault_cameras=centre stress.fault_at_s=5 stress.fault_for_s=5"
+    )
+    with caplog.at_level("WARNING", "iliar"):
+        drive = laps(f"controller.model_path={straight_ahead(tmp_path)} {stress}", straight(120))
+    time_s, braking = drive["time_s"], drive["brake_nm"] > 0
+    assert 5 <= time_s[braking][0] <= 5.25 and braking[(time_s >= 5.25) & (time_s < 10)].all()
+    assert not drive["speed_mps"][(time_s > 8.5) & (time_s < 10)].any()
+    assert drive.finished and score_drives([drive])["stops"] == 1
+    assert [("frozen" if fault == "frozen" else "blank") in text for text in caplog.messages] == [
+        True
+    ]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "scene=dusk scene.edge_line_m=0 scene.centre_line_m=0",
+        "scene=fog",
+        "stress.blocked_camera=left",
+        "stress.dropped_frame_share=0.15",
+        "driving.cruise_mps=1",
+    ],
+)
+def test_a_hard_view_from_a_standing_start_brings_no_stop(tmp_path, condition):
+    length_m = 15 if "cruise" in condition else 80
+    drive = laps(
+        f"controller.model_path={straight_ahead(tmp_path)} {condition}", straight(length_m)
+    )
+    assert drive.finished and not drive["blind"].any()
+
+
+def test_a_still_picture_with_fresh_sensor_noise_is_frozen():
+    still = cv2.resize(jpeg.decode(sample(0).frames.centre), (128, 128))
+    check, rng = PictureCheck(2.65), np.random.default_rng(0)
+    noisy = (
+        (still + rng.normal(0, 3, still.shape)).clip(0, 255).astype(np.uint8) for _ in range(7)
+    )
+    faults = [check.fault(picture, n / 20, n / 2) for n, picture in enumerate(noisy)]
+    assert faults == [""] * 5 + [FROZEN] * 2
+
+
+def test_a_picture_that_does_not_decode_brakes(tmp_path):
+    autopilot = configured(f"controller.model_path={straight_ahead(tmp_path)}").build_controller(
+        None
+    )
+    decision = autopilot.step(Observation(0.0, 9.0, frames=FRAMES._replace(left=b"\xff\xd8")))
+    assert decision.command.brake_nm > 0 and "decodes" in decision.stop_reason

@@ -1,6 +1,7 @@
 """The cameras' views of a flat world."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Renderer:
         self._sky_lookup = _sky_lookup(rig, self._lens, sky_rows)
         self._sky = textures.sky_panorama(scene, rng, int(self._sky_lookup[0].max(initial=0)) + 1)
 
-    def render(self, state: State) -> np.ndarray:
+    def render(self, state: State, turns_rad: Sequence[float] = ()) -> np.ndarray:
         """(cameras, height, width, 3) uint8 RGB, from left to right."""
         rig, grain = self._rig, textures.grain_pyramid()
         x_m, y_m = state.ahead(rig.forward_m)
@@ -45,8 +46,10 @@ class Renderer:
         farthest_first = self._shapes[near[np.argsort(-distance_m[near], kind="stable")]]
 
         images = np.empty((len(rig.names), rig.height_px, rig.width_px, 3), np.uint8)
-        for image, camera in zip(images, self._cameras, strict=True):
-            yaw_rad = state.heading_rad + camera.yaw_rad
+        for image, camera, turn_rad in zip(
+            images, self._cameras, turns_rad or (0, 0, 0), strict=False
+        ):
+            yaw_rad = state.heading_rad + camera.yaw_rad + turn_rad
             place_m = state.to_world_frame(np.array(complex(camera.forward_m, camera.left_m)))
             turn = round(yaw_rad / math.tau * textures.SKY_COLUMNS)
             shaders.draw_sky(image, self._sky, *self._sky_lookup, turn)

@@ -1,5 +1,6 @@
 """The vehicle model and the renderer behind the simulator interface."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,7 @@ class BuiltinSimulator(Simulator):
         super().__init__(world)
         self._step_s = step_s
         self._frames: Frames | None = None
+        self._turns_rad: Sequence[float] = ()
         self._car = Car(world.vehicle, world.on_centre_line(0.0), step_s=step_s)
 
     @property
@@ -39,11 +41,15 @@ class BuiltinSimulator(Simulator):
 
     def frames(self) -> Frames:
         if self._frames is None:
-            images = self._renderer.render(self.state)
+            images = self._renderer.render(self.state, self._turns_rad)
             rig = self.world.rig
             encoded = (jpeg.encode(image, rig.jpeg_quality) for image in images)
             self._frames = Frames(**dict(zip(rig.names, encoded, strict=True)))
         return self._frames
+
+    def turn_cameras(self, turns_rad: Sequence[float]) -> None:
+        if turns_rad != self._turns_rad:
+            self._turns_rad, self._frames = turns_rad, None
 
     def redecorate(self, world: World) -> None:
         self.world, self._frames = world, None

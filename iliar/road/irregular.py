@@ -1,0 +1,32 @@
+"""A drawn road is too tidy to learn from: real ones wander, and widen on one side."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from iliar.road.fit import fit_road
+from iliar.road.path import Road
+
+# In widths of the road: how far each strays at most, and over what length.
+WANDER, WANDER_LENGTH = 0.04, 1.2
+WIDENING, WIDENING_LENGTH = 0.16, 2.5
+
+
+def make_irregular(road: Road, variety: float, rng: np.random.Generator) -> Road:
+    """For a closed road. `variety` runs from 0, which changes nothing, to 1."""
+    if variety == 0:
+        return road
+    width_m = float(np.median(road.points.left_width_m + road.points.right_width_m))
+    step_m = 4 * road.spacing_m
+    at = road.sample(np.arange(0, road.length_m - step_m / 2, step_m))
+
+    def bumps_m(height: float, length: float) -> np.ndarray:
+        sigma = length * rng.uniform(0.7, 1.5) * width_m / step_m
+        smooth = gaussian_filter1d(rng.standard_normal(len(at.x_m)), sigma, mode="wrap")
+        return smooth / smooth.std() * height * width_m * variety * rng.random()
+
+    wandering_m = at.offset(bumps_m(WANDER, WANDER_LENGTH))
+    left_m, right_m = (
+        side_m + np.maximum(bumps_m(WIDENING, WIDENING_LENGTH), 0)
+        for side_m in (at.left_width_m, at.right_width_m)
+    )
+    return fit_road(wandering_m, left_m, right_m, road.name, closed=True)
