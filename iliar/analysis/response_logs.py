@@ -1,92 +1,108 @@
 """Commands and responses from a saved drive, a ROS bag or a CSV file."""
 
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from iliar import columns as known
 from iliar.analysis.drive_log import load_drives
 from iliar.analysis.latency import Response
+from iliar.columns import Columns, Quantity
 from iliar.errors import UserError
-from iliar.recording.bags import is_bag, opened_bag, twist_of
-from iliar.tables import (
-    is_comment,
-    number_at,
-    read_lines,
-    refuse_long_rows,
-    refuse_mixed_decimal_marks,
-    split_rows,
-)
+from iliar.recording import bags
+from iliar.recording.plausibility import check_steering
+from iliar.vehicle.parameters import GRAVITY_MPS2, Vehicle
 
 CSV_LIMIT_MB = 64
-CSV_COLUMNS = ("time_s", "steering_rad", "speed_mps", "yaw_rate_radps")
-UNKNOWN = ("", "nan")
+QUANTITIES = {
+    "time": known.TIME_COLUMN,
+    "steering": known.STEERING_COLUMN,
+    "road_wheel": known.ROAD_WHEEL_COLUMN,
+    "speed": known.SPEED_COLUMN,
+    "yaw_rate": Quantity(
+        "yaw_rate_radps", "yawrate|(gyro|omega|angular(vel(ocity)?)?|w)z", known.ANGULAR_SPEED
+    ),
+}
 MAX_MEDIAN_STEP_S = 0.5
+# Degrees for radians are a factor of 57. A rough description of the car stays well under this.
+MAX_GAIN_ERROR = 15.0
+MAX_LATERAL_MPS2 = 5 * GRAVITY_MPS2
+
+log = logging.getLogger(__name__)
 
 
-def read_responses(path: Path, steering_topic: str, motion_topic: str) -> list[Response]:
-    if is_bag(path):
-        return [_read_bag(path, steering_topic, motion_topic)]
-    if path.is_dir() or path.suffix.lower() == ".npz":
+def read_responses(
+    path: Path,
+    vehicle: Vehicle,
+    steering_topic: str,
+    motion_topic: str,
+    columns: Sequence[str] = (),
+    steering_scale: float = 1.0,
+) -> list[Response]:
+    is_bag = bags.is_bag(path)
+    is_drive = not is_bag and (path.is_dir() or path.suffix.lower() == ".npz")
+    if (columns and (is_bag or is_drive)) or (steering_scale != 1 and is_drive):
+        key = "columns" if columns else "steering_scale"
+        raise UserError(f"{key}= does not apply to {path}; remove it.")
+    if is_drive:
         return [Response.of(drive) for drive in load_drives(path)]
-    return [_read_csv(path)]
+    if is_bag:
+        commands, motion, source = _read_bag(path, vehicle, steering_topic, motion_topic)
+    else:
+        commands, motion, source = _read_csv(path, vehicle, columns)
+    response = _response(path, commands * [1, steering_scale], motion)
+    _check_units(path, response, vehicle, steering_scale)
+    duration_s = np.ptp(response.time_s)
+    log.info("%s: %d samples over %.0f s, %s.", path, len(response.time_s), duration_s, source)
+    return [response]
 
 
-def _read_csv(path: Path) -> Response:
+def _read_csv(
+    path: Path, vehicle: Vehicle, renames: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray, str]:
     """A row may leave the steering empty, or the speed and yaw rate."""
-    lines = read_lines(path, CSV_LIMIT_MB)
-    start = next((i for i, line in enumerate(lines) if "steering_rad" in line.lower()), 0)
-    delimiter = max(",;\t|", key=lines[start].count)
-    rows = [row for row in split_rows(path, lines, delimiter) if row.line > start]
-    rows = [row for row in rows if not is_comment(row) or row.line == start + 1]
-    names = [cell.lower().strip("# ") for cell in rows[0].cells] if rows else []
-    if wrong := [name for name in CSV_COLUMNS if names.count(name) != 1]:
-        raise UserError(
-            f"{path} needs exactly one column {wrong[0]}; give it the header "
-            f"'{','.join(CSV_COLUMNS)}'."
-        )
-    body = rows[1:]
-    refuse_mixed_decimal_marks(path, body)
-    refuse_long_rows(path, body, len(names))
-    columns = [names.index(name) for name in CSV_COLUMNS]
-    table = np.array(
-        [[number_at(path, row, column, UNKNOWN) for column in columns] for row in body]
-    )
-    table = table.reshape(-1, len(columns))
-    return _response(path, table[:, :2], table[:, [0, 2, 3]])
+    columns = Columns(path, CSV_LIMIT_MB, QUANTITIES, renames, "columns")
+    at_road_wheel = "road_wheel" in columns and "steering" not in columns
+    roles = ["road_wheel" if at_road_wheel else "steering", "speed", "yaw_rate"]
+    time_s = columns.times_s("time")
+    angle_rad, speed_mps, yaw_radps = (columns.values(role, allow_empty=True) for role in roles)
+    steering_rad = angle_rad * (vehicle.steering_ratio if at_road_wheel else 1.0)
+    source = columns.describe(["time", *roles])
+    return np.c_[time_s, steering_rad], np.c_[time_s, speed_mps, yaw_radps], source
 
 
-def _read_bag(path: Path, steering_topic: str, motion_topic: str) -> Response:
+def _read_bag(
+    path: Path, vehicle: Vehicle, steering_topic: str, motion_topic: str
+) -> tuple[np.ndarray, np.ndarray, str]:
     """Times are those at which the bag received each message, as a controller would have."""
-    advice = (
-        f"give a finished bag with a Float64 on {steering_topic} and a Twist or Odometry on "
-        f"{motion_topic}"
-    )
     commands, motion = [], []
-    with opened_bag(path, advice) as reader:
-        topics = sorted(reader.topics)
-        for key, topic in (("steering_topic", steering_topic), ("motion_topic", motion_topic)):
-            if topic not in topics:
-                raise UserError(f"{path} has no {topic}; set {key}= to one of {topics}.")
-        wanted = [c for c in reader.connections if c.topic in (steering_topic, motion_topic)]
-        for connection, time_ns, raw in reader.messages(wanted):
-            message = reader.deserialize(raw, connection.msgtype)
-            time_s = (time_ns - reader.start_time) / 1e9
-            if connection.topic == steering_topic:
-                commands.append((time_s, float(message.data)))
+    with bags.opened_bag(path) as reader:
+        types = bags.topic_types(reader)
+        steering = bags.find_topic(path, types, "steering_topic", steering_topic, bags.STEERING)
+        moving = bags.find_topic(path, types, "motion_topic", motion_topic, bags.TWISTS)
+        for topic, time_s, message in bags.messages(reader, {steering, moving}):
+            if topic == steering:
+                steering_rad = bags.steering_rad_of(message, vehicle)
+                if types[steering] in bags.TWISTS:  # which may ask for any curve
+                    steering_rad = vehicle.limit_steering(steering_rad)
+                commands.append((time_s, steering_rad))
             else:
-                twist = twist_of(message)
+                twist = bags.twist_of(message)
                 motion.append((time_s, twist.linear.x, twist.angular.z))
-    return _response(path, np.reshape(commands, (-1, 2)), np.reshape(motion, (-1, 3)))
+    source = f"from {steering} and {moving}"
+    return np.reshape(commands, (-1, 2)), np.reshape(motion, (-1, 3)), source
 
 
 def _response(path: Path, commands: np.ndarray, motion: np.ndarray) -> Response:
     """Both are tables that start with the time."""
     columns: list[np.ndarray] = []
     for table, what in ((commands, "steering"), (motion, "speed and yaw rate")):
-        known = table[np.isfinite(table).all(axis=1)]
-        if len(known) < 2:
+        whole = table[np.isfinite(table).all(axis=1)]
+        if len(whole) < 2:
             raise UserError(f"{path} holds no {what} over time; log a drive of a minute or so.")
-        columns += list(known[np.argsort(known[:, 0], kind="stable")].T)
+        columns += list(whole[np.argsort(whole[:, 0], kind="stable")].T)
     response = Response(*columns)
     if np.median(np.diff(response.time_s)) > MAX_MEDIAN_STEP_S:
         raise UserError(
@@ -94,3 +110,21 @@ def _response(path: Path, commands: np.ndarray, motion: np.ndarray) -> Response:
             "times in seconds."
         )
     return response
+
+
+def _check_units(path: Path, response: Response, vehicle: Vehicle, scale: float) -> None:
+    steering_rad = np.interp(response.time_s, response.command_time_s, response.steering_rad)
+    speed_mps, yaw_radps = response.speed_mps, response.yaw_rate_radps
+    check_steering(str(path), steering_rad, speed_mps, vehicle, "steering_scale", scale)
+    if np.percentile(np.abs(speed_mps * yaw_radps), 90) > MAX_LATERAL_MPS2:
+        raise UserError(
+            f"{path}: no tyre gives that yaw rate at that speed; give them in rad/s and m/s, or "
+            "name their units in a table's header, as in 'yaw_rate_degps'."
+        )
+    asked_radps = speed_mps * steering_rad / vehicle.steering_ratio / vehicle.wheelbase_m
+    if asked_radps.std() > MAX_GAIN_ERROR * yaw_radps.std() > 0:
+        raise UserError(
+            f"{path}: the car turns {asked_radps.std() / yaw_radps.std():.0f} times less than its "
+            f"steering asks; if that is in degrees, add steering_scale={np.radians(scale):.6f}, "
+            "and if not, describe the car with the vehicle keys."
+        )

@@ -1,8 +1,12 @@
 """What `circuit=` may name: bundled and generated circuits, files, folders and lists."""
 
+import logging
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+
+import numpy as np
 
 from iliar.errors import UserError
 from iliar.road.bundled import CORNERS_M, bundled_road
@@ -19,17 +23,27 @@ READERS = {
 }
 MAX_GENERATED = 1000
 
+log = logging.getLogger(__name__)
 
-def load_circuits(circuit: str | Sequence[str]) -> list[Road]:
+
+def load_circuits(circuit: str | Sequence[str], car_width_m: float = 0.0) -> list[Road]:
+    """The roads that `circuit=` names. One that is narrower than `car_width_m` is refused."""
     names = [circuit] if isinstance(circuit, str) else circuit
     if not names:
         raise UserError("circuit=[] names no circuit; try circuit=circuit1.")
-    return [road for name in names for road in _load(name)]
+    roads = [road for name in names for road in _load(name)]
+    for road in roads:
+        if (narrowest_m := _widths_m(road).min()) < car_width_m:
+            raise UserError(
+                f"{road.name} narrows to {narrowest_m:.2f} m, and the car is {car_width_m:.2f} m "
+                "wide; check the unit of its widths, or choose a car such as vehicle=small_car."
+            )
+    return roads
 
 
-def load_circuit(circuit: str | Sequence[str]) -> Road:
+def load_circuit(circuit: str | Sequence[str], car_width_m: float = 0.0) -> Road:
     """For the jobs that drive one road."""
-    roads = load_circuits(circuit)
+    roads = load_circuits(circuit, car_width_m)
     if len(roads) > 1:
         raise UserError(f"circuit={circuit} names {len(roads)} circuits; name one.")
     return roads[0]
@@ -60,4 +74,19 @@ def _load(name: str) -> list[Road]:
 
 
 def _read(path: Path) -> Road:
-    return READERS.get(path.suffix.lower(), read_csv_road)(path)
+    road, source = READERS.get(path.suffix.lower(), read_csv_road)(path)
+    widths_m = _widths_m(road)
+    width = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (widths_m.min(), widths_m.max())))
+    shape = "closed" if road.closed else "open"
+    _say_once(f"{path}: {shape}, {road.length_m:.0f} m, {width} m wide, {source}.")
+    return road
+
+
+def _widths_m(road: Road) -> np.ndarray:
+    return road.points.left_width_m + road.points.right_width_m
+
+
+@lru_cache(MAX_GENERATED)
+def _say_once(message: str) -> None:
+    """One command may read the same file several times."""
+    log.info("%s", message)

@@ -27,10 +27,10 @@ def fit_road(
     _check(knots, name)
     width_m = float(np.median(knots[:, 2] + knots[:, 3]))
     same_place_m = width_m / 1000
-    knots = knots[np.r_[True, _chords_m(knots) > same_place_m]]
+    knots = knots[np.r_[True, chords_m(knots) > same_place_m]]
     if len(knots) < 2:
         raise UserError(f"{name}: all its points are the same; a road needs at least two.")
-    if len(knots) > 3 and _chords_m(knots[[0, -1]])[0] <= same_place_m:
+    if len(knots) > 3 and chords_m(knots[[0, -1]])[0] <= same_place_m:
         knots, closed = knots[:-1], True
     if closed is None:
         closed = _ends_meet(knots)
@@ -38,8 +38,8 @@ def fit_road(
         knots = np.vstack([knots, knots[0]])
     _refuse_reversals(knots, name)
 
-    length_m = _chords_m(knots).sum()
-    spacing_m = min(MAX_SPACING_M, width_m / SAMPLES_PER_WIDTH, length_m / 8)
+    length_m = chords_m(knots).sum()
+    spacing_m = min(MAX_SPACING_M, width_m / SAMPLES_PER_WIDTH, length_m / 64)
     limit_m = min(MAX_LENGTH_M, MAX_SAMPLES * spacing_m)
     if length_m > limit_m:
         raise UserError(
@@ -47,11 +47,11 @@ def fit_road(
             "check that its coordinates are in metres."
         )
     knots = _pin_straights(knots, width_m)
-    knot_m = _stations_m(knots)
+    knot_m = stations_m(knots)
     spline = CubicSpline(knot_m, knots[:, :2], bc_type="periodic" if closed else "natural")
     # Chord length is not quite arc length, so measure the spline and sample it again.
     fine_m = np.linspace(0, knot_m[-1], 2 * round(length_m / spacing_m) + 1)
-    arc_m = _stations_m(spline(fine_m))
+    arc_m = stations_m(spline(fine_m))
     even_m = np.interp(np.linspace(0, arc_m[-1], round(arc_m[-1] / spacing_m) + 1), arc_m, fine_m)
     left_m, right_m = (np.interp(even_m, knot_m, knots[:, side]) for side in (2, 3))
     return Road(spline(even_m), left_m, right_m, name)
@@ -74,15 +74,15 @@ def _check(knots: np.ndarray, name: str) -> None:
         )
 
 
-def _chords_m(points: np.ndarray) -> np.ndarray:
+def chords_m(points: np.ndarray) -> np.ndarray:
     return np.hypot(*np.diff(points[:, :2], axis=0).T)
 
 
-def _stations_m(points: np.ndarray) -> np.ndarray:
-    return np.r_[0, np.cumsum(_chords_m(points))]
+def stations_m(points: np.ndarray) -> np.ndarray:
+    return np.r_[0, np.cumsum(chords_m(points))]
 
 
-def _turns_rad(points: np.ndarray) -> np.ndarray:
+def turns_rad(points: np.ndarray) -> np.ndarray:
     segments = np.diff(points[:, 0] + 1j * points[:, 1])
     return np.abs(np.angle(segments[1:] / segments[:-1]))
 
@@ -91,15 +91,15 @@ def _ends_meet(knots: np.ndarray) -> bool:
     """Whether a last segment back to the start would look like the road's other segments."""
     if len(knots) < 4:
         return False
-    chords_m, gap_m = _chords_m(knots), _chords_m(knots[[-1, 0]])[0]
-    closing_turn_rad = _turns_rad(knots[[-2, -1, 0, 1]]).max()
-    smooth = closing_turn_rad < _turns_rad(knots).max() + 0.5
-    short = gap_m <= 2.5 * chords_m.max() or closing_turn_rad < 0.2
-    return bool(smooth and short and gap_m <= 0.5 * chords_m.sum())
+    lengths_m, gap_m = chords_m(knots), chords_m(knots[[-1, 0]])[0]
+    closing_turn_rad = turns_rad(knots[[-2, -1, 0, 1]]).max()
+    smooth = closing_turn_rad < turns_rad(knots).max() + 0.5
+    short = gap_m <= 2.5 * lengths_m.max() or closing_turn_rad < 0.2
+    return bool(smooth and short and gap_m <= 0.5 * lengths_m.sum())
 
 
 def _refuse_reversals(knots: np.ndarray, name: str) -> None:
-    reverses = _turns_rad(knots) > np.radians(170)
+    reverses = turns_rad(knots) > np.radians(170)
     if reverses.any():
         x_m, y_m = knots[reverses.argmax() + 1, :2]
         raise UserError(
@@ -110,14 +110,14 @@ def _refuse_reversals(knots: np.ndarray, name: str) -> None:
 
 def _pin_straights(knots: np.ndarray, width_m: float) -> np.ndarray:
     """Add knots along long chords: they mean a straight, where a spline would bulge."""
-    chords_m = _chords_m(knots)
-    usual_m = max(min(float(np.median(chords_m)), 1.5 * width_m), width_m / 4)
-    turns_rad = np.r_[0, _turns_rad(knots), 0]
+    lengths_m = chords_m(knots)
+    usual_m = max(min(float(np.median(lengths_m)), 1.5 * width_m), width_m / 4)
+    turned_rad = np.r_[0, turns_rad(knots), 0]
     # A coarse circle has long chords too, but they are alike and meet at gentle angles.
-    long = chords_m > 5 * usual_m
-    lone = chords_m > 3 * np.minimum(np.roll(chords_m, 1), np.roll(chords_m, -1))
-    cornered = np.maximum(turns_rad[:-1], turns_rad[1:]) > np.radians(50)
-    pieces = np.where(long & (lone | cornered), np.ceil(chords_m / usual_m), 1).astype(int)
+    long = lengths_m > 5 * usual_m
+    lone = lengths_m > 3 * np.minimum(np.roll(lengths_m, 1), np.roll(lengths_m, -1))
+    cornered = np.maximum(turned_rad[:-1], turned_rad[1:]) > np.radians(50)
+    pieces = np.where(long & (lone | cornered), np.ceil(lengths_m / usual_m), 1).astype(int)
     at_knot = np.r_[0, np.cumsum(pieces)]
     everywhere = np.arange(at_knot[-1] + 1)
     return np.column_stack([np.interp(everywhere, at_knot, column) for column in knots.T])

@@ -11,7 +11,8 @@ from iliar.tables import to_number
 LIMIT_MB = 32
 
 
-def read_sdf_road(path: Path) -> Road:
+def read_sdf_road(path: Path) -> tuple[Road, str]:
+    """The road, and what it was read from."""
     if path.stat().st_size > LIMIT_MB * 2**20:
         raise UserError(f"{path} is over the limit of {LIMIT_MB} MB; keep only its <road>.")
     try:
@@ -28,7 +29,7 @@ def read_sdf_road(path: Path) -> Road:
     xy_m = [_numbers(path, point, (2, 3), "'x y z'")[:2] for point in roads[0].findall("point")]
     road = fit_road(xy_m, width_m / 2, width_m / 2, path.stem)
     road.source = path.resolve()
-    return road
+    return road, "from its <road>" + ("; that width is only the default" if width is None else "")
 
 
 def _numbers(

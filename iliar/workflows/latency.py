@@ -11,7 +11,14 @@ log = logging.getLogger(__name__)
 
 
 def measure_latency(config: LatencyConfig) -> None:
-    responses = read_responses(config.source, config.steering_topic, config.motion_topic)
+    responses = read_responses(
+        config.source,
+        config.vehicle,
+        config.steering_topic,
+        config.motion_topic,
+        config.columns,
+        config.steering_scale,
+    )
     latency = estimate_latency(responses, config.vehicle, config.vehicle.latency_s)
     if latency is None:
         raise UserError(f"{config.source}: {verdict(latency)}")

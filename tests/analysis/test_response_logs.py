@@ -4,10 +4,11 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
 from iliar.analysis.latency import estimate_latency
-from iliar.analysis.response_logs import CSV_COLUMNS, read_responses
+from iliar.analysis.response_logs import read_responses
 from iliar.errors import UserError
 from tests.driving import configured, laps
 
+CSV_COLUMNS = ("time_s", "steering_rad", "speed_mps", "yaw_rate_radps")
 HEADER = ",".join(CSV_COLUMNS)
 
 
@@ -16,8 +17,8 @@ def log():
     return laps("controller=stanley vehicle.latency_s=0.3 laps=0.2")
 
 
-def delay_in(path, motion_topic="/twist"):
-    responses = read_responses(path, "/steering", motion_topic)
+def delay_in(path, motion_topic="/twist", **keys):
+    responses = read_responses(path, configured().vehicle, "/steering", motion_topic, **keys)
     return estimate_latency(responses, configured().vehicle, 0.45).delay_s
 
 
@@ -41,9 +42,9 @@ def test_a_table_with_any_column_order_wall_clock_times_and_gaps(log, tmp_path, 
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("", "needs exactly one column time_s"),
+        ("", "no rows of numbers"),
         ("time_s,steering_rad,speed_mps\n0,0,0", "column yaw_rate_radps"),
-        (HEADER, "holds no steering"),
+        (f"{HEADER}\n0,,1,1\n0.1,,1,1", "holds no steering"),
         (f"{HEADER}\n0,0,0,0\n1,left,0,0", "line 3, column 2"),
         (f"{HEADER}\n0,0,0,0\n0,5,0,0,0", "has 5 values"),
         (f"{HEADER}\n0,0,0,0\n50,0,0,0\n100,0,0,0", "times in seconds"),
@@ -53,6 +54,26 @@ def test_a_bad_table_is_explained(tmp_path, text, complaint):
     (tmp_path / "log.csv").write_text(text)
     with pytest.raises(UserError, match=complaint):
         delay_in(tmp_path / "log.csv")
+
+
+def test_units_are_named_in_the_header_or_mapped_and_wrong_ones_are_refused(log, tmp_path):
+    def write(header, *scales):
+        values = np.column_stack([log[name] for name in CSV_COLUMNS]) * scales
+        np.savetxt(tmp_path / "log.csv", values, delimiter=",", header=header)
+        return tmp_path / "log.csv"
+
+    right = pytest.approx(0.3, abs=0.05)
+    path = write("t (ms),SWA [deg],Tempo,gyro_z (°/s)", 1000, 57.3, 3.6, 57.3)
+    with pytest.raises(UserError, match=r"no column speed_mps; it has 'Tempo'.*columns="):
+        delay_in(path)
+    assert delay_in(path, columns=["Tempo:speed_kmh"]) == right
+    with pytest.raises(UserError, match=r"steering_scale=0\.017453"):
+        delay_in(write(HEADER, 1, 57.3, 1, 1))
+    assert delay_in(path, steering_scale=0.017453) == right
+    with pytest.raises(UserError, match="yaw_rate_degps"):
+        delay_in(write(HEADER, 1, 1, 1, 57.3))
+    with pytest.raises(UserError, match="times less"):  # gentle, so within the lock
+        delay_in(write(HEADER, 1, 2, 1, 2 / 57.3))
 
 
 def test_a_ros_bag(log, tmp_path):

@@ -1,162 +1,112 @@
-"""The `driving_log.csv` of Udacity's simulator, in the forms that people have it."""
+"""What is particular to the `driving_log.csv` of Udacity's simulator."""
 
-import csv
-import os
+import math
 import re
-import statistics
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import NamedTuple
 
-from iliar.camera.jpeg import BrokenImage
-from iliar.camera.rig import Frames
+import numpy as np
+
+from iliar.columns import Columns, simplified
 from iliar.errors import UserError
-from iliar.recording.chunk import Sample
-from iliar.recording.converters import base
-from iliar.recording.converters.base import Converted, Skipped, Source
+from iliar.recording.converters import base, table
 from iliar.recording.converters.settings import Conversion
-from iliar.tables import Row, read_lines, refuse_mixed_decimal_marks, to_number
-from iliar.vehicle.messages import Measurements
+from iliar.tables import to_number
 from iliar.vehicle.parameters import Vehicle
 
-LIMIT_MB = 512
+KIND = "udacity"
 MPS_PER_MPH = 0.44704
-CAMERAS = ("center", "left", "right")
 VALUES = ("steering", "throttle", "brake", "speed")
-UNKNOWN = ("", "nan", "n/a")
-# Folder names may hold anything, delimiters too, so a line is cut where its image names end.
-IMAGE_END = re.compile(r'(?i)(?<=\.jpg|\.png|jpeg)"?\s*(?:[,;\t|]|$)')
 STAMP = re.compile(r"(\d{4})_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d{3})")
+MAX_TURNAROUND_MPS = 2.0
 
 
-class Line(NamedTuple):
-    number: int
-    images: list[str]
-    values: str
-
-
-def is_udacity_log(path: Path) -> bool:
-    return path.suffix.lower() == ".csv" and "driving_log" in path.name.lower()
-
-
-def read_udacity(path: Path, conversion: Conversion, vehicle: Vehicle) -> Source:
-    texts = read_lines(path, LIMIT_MB)
-    lines = [
-        Line(number, parts[:-1], parts[-1].rstrip(",;\t| "))
-        for number, text in enumerate(texts, start=1)
-        if len(parts := IMAGE_END.split(text, maxsplit=3)) > 1
-    ]
-    if not lines:
-        raise UserError(
-            f"{path} names no images; a Udacity log has the centre, left and right image, then "
-            "steering, throttle, brake and speed on each line."
-        )
-    rows = _split_values(path, lines)
-    width = statistics.mode(len(row.cells) for row in rows)
-    usual = next(row for row in rows if len(row.cells) == width)
-    columns = _columns(path, texts[: lines[0].number - 1], usual)
-    scales = {
-        "steering": base.lock_scale_rad(conversion, vehicle),
-        "throttle": 1.0,
-        "brake": vehicle.max_brake_nm,
-        "speed": MPS_PER_MPH,
-    }
-
-    def frames() -> Iterator[Converted | Skipped]:
-        for line, row in zip(lines, rows, strict=True):
-            where = f"{path}, line {line.number}"
-            if len(row.cells) > width:
-                raise _ambiguous(path, row)
-            if len(line.images) < 3 or len(row.cells) < width:
-                yield Skipped("incomplete line", where)
-                continue
-            cells = [row.cells[index].strip().lower() for index in columns]
-            values = [to_number(cell) for cell in cells]
-            if values[0] is None or any(
-                value is None and cell not in UNKNOWN
-                for value, cell in zip(values, cells, strict=True)
-            ):
-                yield Skipped("a value is not a number", where)
-                continue
-            base.check_lock_share(values[0], where)
-            ours = (
-                float("nan") if value is None else value * scales[name]
-                for name, value in zip(VALUES, values, strict=True)
-            )
-            try:
-                images = _images(path.parent, line.images)
-            except BrokenImage as error:
-                yield Skipped(str(error), where)
-            else:
-                yield Converted(Sample(Measurements(*ours), images), _time_s(line.images[0]))
-
-    return Source("udacity", len(lines), scales, frames())
-
-
-def _split_values(path: Path, lines: list[Line]) -> list[Row]:
-    first = lines[0].values
-    delimiter = next((mark for mark in ";\t|" if mark in first), ",")
-    try:
-        cells = list(
-            csv.reader(
-                (line.values.strip() for line in lines), delimiter=delimiter, skipinitialspace=True
-            )
-        )
-    except csv.Error as error:
-        raise UserError(f"{path}: {error}; save it as plain CSV.") from error
-    # From a French locale: split by comma and space, with decimal commas.
-    spaced = [line.values.strip().split(", ") for line in lines]
-    if delimiter == "," and any(
-        len(a) == len(VALUES) < len(b) for a, b in zip(spaced, cells, strict=False)
-    ):
-        cells = spaced
-    if len(cells) != len(lines):
-        raise UserError(f"{path} has a quotation mark that is never closed; remove it.")
-    rows = [Row(line.number, row) for line, row in zip(lines, cells, strict=True)]
-    refuse_mixed_decimal_marks(path, rows)
-    return rows
-
-
-def _columns(path: Path, above: list[str], first: Row) -> list[int]:
-    """Where the four values are: as a header names them, or else in the simulator's order."""
-    for text in reversed(above):
-        names = re.split(r"[,;\t|]", text.lower().rstrip(",;\t| "))[-len(first.cells) :]
-        found = [[i for i, name in enumerate(names) if value[:5] in name] for value in VALUES]
-        if len(names) == len(first.cells) and all(len(places) == 1 for places in found):
-            return [places[0] for places in found]
-    if len(first.cells) != len(VALUES):
-        raise _ambiguous(path, first)
-    return list(range(len(VALUES)))
-
-
-def _ambiguous(path: Path, row: Row) -> UserError:
-    return UserError(
-        f"{path}, line {row.line} has {len(row.cells)} values after its images, where steering, "
-        "throttle, brake and speed should be; with decimal commas, separate them by ', ' or ';'."
+def is_udacity(columns: Columns, cameras: dict[str, int]) -> bool:
+    """A table that names its steering's unit is believed, whatever else it looks like."""
+    if "road_wheel" in columns or any(each.unit_size for each in columns.candidates("steering")):
+        return False
+    first_image = columns.table.rows[0].cell(cameras["centre"])
+    is_named_so = "driving_log" in columns.path.name.lower()
+    return (
+        is_named_so or len(cameras) == 3 or bool(re.search("center_" + STAMP.pattern, first_image))
     )
 
 
-def _images(folder: Path, cells: list[str]) -> Frames:
-    paths = [_find(folder, cell) for cell in cells]
-    by_name = {path.name.lower().partition("_")[0]: path for path in paths}
-    centre, left, right = (
-        map(by_name.__getitem__, CAMERAS) if by_name.keys() == set(CAMERAS) else paths
-    )
-    return Frames(*map(base.read_jpeg, (left, centre, right)))
+def read_log(
+    columns: Columns, cameras: dict[str, int], conversion: Conversion, vehicle: Vehicle
+) -> table.Log:
+    by_position = _assign_unnamed(columns, cameras)
+    steering = columns["steering"].position
+    for role in VALUES[1:]:
+        if role not in columns:
+            columns.refuse_unknown_numbers(role)
+    scales = {"steering": base.lock_scale_rad(conversion, vehicle), "speed": MPS_PER_MPH}
+    for row in columns.table.rows:
+        if len(row.cells) == columns.table.column_count:
+            share = to_number(row.cell(steering)) or 0.0
+            base.check_lock_share(share, f"{columns.path}, line {row.line}")
+    log = table.read_log(columns, scales, vehicle)
+    _, throttle, brake_nm, speed_mps, _ = log.measurements.T
+    # The simulator's pedals are never negative, so such a column may be the steering.
+    if by_position and ((throttle < 0).any() or (brake_nm < 0).any()):
+        raise _not_in_order(columns, "its throttle or brake would be negative")
+    return log._replace(reversing=log.reversing | _reversing(throttle, brake_nm, speed_mps))
 
 
-def _find(folder: Path, cell: str) -> Path:
-    """The log may have moved, or come from another machine, so only the path's end counts."""
-    *parents, name = re.split(r"[\\/]+", cell.strip(" \"'"))
-    candidates = [folder.joinpath(*parents[-depth:], name) for depth in (1, 2) if parents[-depth:]]
-    candidates += [folder / "IMG" / name, folder / name, Path(cell.strip(" \"'"))]
-    return next((path for path in candidates if os.path.isfile(path)), candidates[0])
+def times_s(image_names: list[str]) -> np.ndarray | None:
+    """The simulator names each image by its time. None if most of these are named otherwise."""
+    times = np.array([_time_s(name) for name in image_names])
+    known = np.flatnonzero(np.isfinite(times))
+    if len(known) <= len(times) / 2:
+        return None
+    return np.interp(np.arange(len(times)), known, times[known])
 
 
-def _time_s(image: str) -> float | None:
+def _time_s(image_name: str) -> float:
     try:
-        year, month, day, hour, minute, second, milli = map(int, STAMP.findall(image)[-1])
+        year, month, day, hour, minute, second, milli = map(int, STAMP.findall(image_name)[-1])
         return datetime(year, month, day, hour, minute, second, 1000 * milli, UTC).timestamp()
     except (IndexError, ValueError):
-        return None
+        return math.nan
+
+
+def _assign_unnamed(columns: Columns, cameras: dict[str, int]) -> bool:
+    """Take the simulator's order, where names are missing or repeated and none contradicts it."""
+    places = list(range(max(cameras.values()) + 1, columns.table.column_count))
+    names = [simplified(columns.names[place]) for place in places]
+    named = [place for place, name in zip(places, names, strict=True) if names.count(name) == 1]
+    is_mapped = "steering" in columns and not columns.table.header
+    if len(named) == len(places) or (is_mapped and len(places) != len(VALUES)):
+        return False
+    if len(places) != len(VALUES):
+        if columns.table.header:
+            return False
+        raise _not_in_order(columns, f"it has {len(places)} values after its images")
+    for role, place in zip(VALUES, places, strict=True):
+        if place in named and place not in [column.position for column in columns.candidates(role)]:
+            return False
+    columns.assign(dict(zip(VALUES, places, strict=True)))
+    return True
+
+
+def _not_in_order(columns: Columns, reason: str) -> UserError:
+    return UserError(
+        f"{columns.path} does not name its columns, and {reason}, so they may not be steering, "
+        "throttle, brake and speed; add a header, and with decimal commas separate the columns "
+        "by ';' or ', '."
+    )
+
+
+def _reversing(throttle: np.ndarray, brake_nm: np.ndarray, speed_mps: np.ndarray) -> np.ndarray:
+    """The speed has no sign, and the brake key reverses once the car has stopped.
+
+    So the car reverses from when it gathers speed on the brake until it does so on the throttle.
+    """
+    reversing = np.zeros(len(speed_mps), bool)
+    for row in range(1, len(speed_mps)):
+        reversing[row] = reversing[row - 1]
+        if speed_mps[row] > speed_mps[row - 1] + 0.01:
+            if throttle[row] > 0:
+                reversing[row] = False
+            elif brake_nm[row] > 0 and speed_mps[row - 1] < MAX_TURNAROUND_MPS:
+                reversing[row] = True
+    return reversing

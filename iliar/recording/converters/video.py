@@ -1,0 +1,86 @@
+"""A video file's frames and their times, through OpenCV's FFmpeg."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from iliar.camera import jpeg
+from iliar.errors import UserError
+from iliar.recording.converters import base
+
+SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm", ".mts", ".ts", ".mpg", ".h264")
+
+
+class Timeline(NamedTuple):
+    times_s: np.ndarray  # of the frames that can be decoded, from the first
+    promised_count: int  # by the file's header, which for some formats is an estimate
+
+    @property
+    def step_s(self) -> float:
+        return float(np.median(np.diff(self.times_s))) if len(self.times_s) > 1 else 0.0
+
+    @property
+    def has_constant_rate(self) -> bool:
+        return bool(np.allclose(np.diff(self.times_s), self.step_s, rtol=0.1, atol=0.001))
+
+
+def videos_beside(table: Path) -> list[Path]:
+    beside = (table.with_suffix(form) for each in SUFFIXES for form in (each, each.upper()))
+    # Where the file system ignores case, both forms are one file.
+    return list({path.stat().st_ino: path for path in beside if path.is_file()}.values())
+
+
+def read_timeline(path: Path) -> Timeline:
+    times_s = []
+    with _opened(path) as video:
+        while video.grab():
+            times_s.append(video.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+        rate_hz, promised_count = video.get(cv2.CAP_PROP_FPS), video.get(cv2.CAP_PROP_FRAME_COUNT)
+    if not times_s:
+        raise _unreadable(path)
+    if (np.diff(times_s) <= 0).any():  # a raw stream has no times of its own
+        return Timeline(np.arange(len(times_s)) / rate_hz, len(times_s))
+    return Timeline(np.array(times_s) - times_s[0], round(promised_count))
+
+
+def read_jpegs(path: Path, wanted: np.ndarray, max_width_px: int) -> Iterator[bytes | None]:
+    """For each frame of the timeline, a JPEG with square pixels, or None if it is not wanted."""
+    with _opened(path) as video:
+        wide, high = video.get(cv2.CAP_PROP_SAR_NUM), video.get(cv2.CAP_PROP_SAR_DEN)
+        pixel_shape = wide / high if wide > 0 and high > 0 else 1.0
+        if video.get(cv2.CAP_PROP_ORIENTATION_META) % 180:
+            pixel_shape = 1 / pixel_shape
+        for is_wanted in wanted:
+            was_read, bgr = video.retrieve() if video.grab() and is_wanted else (False, None)
+            if not was_read or bgr is None:
+                yield None
+                continue
+            height_px, width_px = bgr.shape[0], bgr.shape[1] * pixel_shape
+            shrink = min(max_width_px / width_px, 1.0)
+            bgr = jpeg.resize(bgr, (round(height_px * shrink), round(width_px * shrink)))
+            yield jpeg.encode(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), base.QUALITY)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[cv2.VideoCapture]:
+    # Both would print their own lines beside our one.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    # An absolute path cannot be taken for a URL.
+    video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+    try:
+        if not video.isOpened():
+            raise _unreadable(path)
+        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        yield video
+    finally:
+        video.release()
+
+
+def _unreadable(path: Path) -> UserError:
+    return UserError(f"{path} is no video that can be read; save it again as H.264 in an MP4 file.")
