@@ -28,7 +28,7 @@ class TeleopSettings(Settings):
     reverse_button: Index
     dead_zone: FractionBelowOne
     pad_timeout_s: Positive
-    pad_unchanged_s: Positive
+    pad_unchanged_s: Positive = 1.0  # a default, because stored runs' configs lack it
 
 
 class Teleop:
