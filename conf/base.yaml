@@ -34,11 +34,12 @@ hydra:
   run:
     dir: .
   output_subdir: null
-  help: # each command sets the header
-    template: |
-      ${hydra.help.header}
+  help: # each command sets the header, and one that uses no group empties the footer
+    footer: |
       Groups, chosen as group=option:
 
       $APP_CONFIG_GROUPS
-      Add `--cfg job` to see every key and its value, and change one as key=value.
+    template: |
+      ${hydra.help.header}
+      ${hydra.help.footer}Add `--cfg job` to see every key and its value, and change one as key=value.
       -m runs a sweep, and --hydra-help lists the other flags.

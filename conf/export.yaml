@@ -3,12 +3,13 @@ defaults:
   - _self_
 
 run: null # a run's folder, a checkpoint, or a folder of runs; null is runs/
-sweep: null # export its winner; null is the newest run, or its sweep's winner if it has one
+sweep: null # export its winner; null is the newest run that beats a constant, or its sweep's winner
 precision: fp32 # or int8
 filename: model.onnx
 
 hydra:
   help:
+    footer: ""
     header: |
       Write a trained network as one ONNX file, under models/.
 

@@ -7,6 +7,7 @@ sweep: null # null is the newest sweep; `all` compares every run
 
 hydra:
   help:
+    footer: ""
     header: |
       Rank a sweep's recipes by their closing drives, with the spread over seeds.
 

@@ -6,6 +6,7 @@ runs: runs # the folder to look in
 
 hydra:
   help:
+    footer: ""
     header: |
       Bring MLflow up to date with run folders: after SLURM jobs, a copy, or a server's outage.
 

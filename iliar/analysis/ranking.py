@@ -85,7 +85,15 @@ class Recipe:
 class Ranking:
     sweep: str
     recipes: list[Recipe]
-    notes: list[str]
+    superseded_count: int  # of runs that a later run of the same command has replaced
+
+    @property
+    def notes(self) -> list[str]:
+        note = (
+            f"{self.superseded_count} earlier run(s) of the same commands, from other data or "
+            "defaults, are left out; sweep=all has them."
+        )
+        return [note] if self.superseded_count else []
 
     @property
     def groups(self) -> dict[str, list[Recipe]]:

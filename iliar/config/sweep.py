@@ -48,7 +48,7 @@ def plan_sweep(schema: type[Schema], config: DictConfig) -> tuple[Sweep, list[Sc
 
     named = sorted({each for axis in axes for each in axis if not NOT_IN_NAMES.match(each)})
     words = [re.sub(r".*\W", "", key) for key in sorted(swept)[:4]] or ["sweep"]
-    sweep = Sweep("-".join([*words, _digest(named)]), swept, shared_outs=set())
+    sweep = Sweep("-".join([*words, short_key(repr(named), length=6)]), swept, shared_outs=set())
     configs = [
         job_config(schema, _compose_job(config, job, number), job, sweep)
         for number, job in enumerate(jobs)
@@ -114,12 +114,8 @@ def _run_name(overrides: Sequence[str]) -> str:
     return name if len(name) <= MAX_NAME_LENGTH else f"{name[:half]}...{name[-half:]}"
 
 
-def _folder_name(swept: Sequence[str]) -> str:
+def _folder_name(swept: list[str]) -> str:
     """Free of '=' and ',', which would have to be quoted in the next command."""
     name = "_".join(swept).replace("=", "-")
     plain = re.sub(r"[^A-Za-z0-9_.+-]+", "-", name)[:100]
-    return name if plain == name else f"{plain}-{_digest(swept)}"
-
-
-def _digest(words: Sequence[str]) -> str:
-    return short_key(repr(list(words)), length=6)
+    return name if plain == name else f"{plain}-{short_key(repr(swept), length=6)}"

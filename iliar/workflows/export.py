@@ -29,11 +29,9 @@ def export(config: ExportConfig) -> Path:
     checkpoint = load_checkpoint(source)
     folder = config.out or MODELS / f"{Path(checkpoint.provenance['run']).name}-{config.precision}"
     with output_folder(folder, [glob.escape(config.filename)], config.overwrite) as out:
-        difference_rad = export_onnx(checkpoint, out.staging / config.filename, config.precision)
+        error_rad = export_onnx(checkpoint, out.staging / config.filename, config.precision)
     path = out.path / config.filename
-    log.info(
-        "Wrote %s from %s; it steers within %.2g rad of PyTorch.", path, source, difference_rad
-    )
+    log.info("Wrote %s from %s; it steers within %.2g rad of PyTorch.", path, source, error_rad)
     if run.metadata.exists() and run.metrics.exists() and not beats_constant(run.read_metrics()):
         log.warning("This network steers no better than a constant; train longer, or on more data.")
     return path
@@ -49,10 +47,8 @@ def _choose(folder: Path, sweep: str | None) -> Path:
         if run.metrics.exists() and run.best_checkpoint.exists()
     ]
     if not finished:
-        reason = (
-            rank_sweep(runs, sweep).conclusion() if sweep else f"No run in {folder}/ is finished."
-        )
-        raise UserError(f"{reason} Resume one, or name it with run=.")
+        where = f"sweep={sweep}" if sweep else f"{folder}/"
+        raise UserError(f"There is no finished run in {where}; `iliar rank` shows what there is.")
     finished.sort(key=lambda run: _last_used_s(runs[run]))
     good = [run for run in finished if beats_constant(run.read_metrics())]
     newest = (good or finished)[-1]

@@ -57,13 +57,7 @@ def rank_sweep(runs: Runs, sweep: str) -> Ranking:
     for run, metadata in current.items():
         by_recipe[labels[metadata.recipe_key]][run] = metadata
     recipes = [recipe for label, seeds in by_recipe.items() for recipe in _recipes(label, seeds)]
-    notes = []
-    if superseded := len(members) - len(current):
-        notes.append(
-            f"{superseded} earlier run(s) of the same commands, from other data or defaults, "
-            "are left out; sweep=all has them."
-        )
-    return Ranking(sweep, recipes, notes)
+    return Ranking(sweep, recipes, superseded_count=len(members) - len(current))
 
 
 def _recipes(label: str, seeds: Runs) -> list[Recipe]:

@@ -22,12 +22,10 @@ log = logging.getLogger(__name__)
 
 
 def trial(config: TrainConfig) -> float | None:
-    """Train, and return the objective. None if this process made no scores, as in a dry run."""
+    """Train, and return the objective. None from a DDP worker, which may end before the scores."""
     metrics = train(config).read_metrics()
-    if not metrics:
-        return None
-    if config.objective is None:
-        return objective(run_scores(metrics))
+    if config.objective is None or not metrics:
+        return objective(run_scores(metrics)) if metrics else None
     if (value := (metrics | metrics.get("drive", {})).get(config.objective)) is None:
         raise UserError(f"This run has no {config.objective}; use objective=val_mae, or a drive.")
     return value

@@ -14,6 +14,8 @@ from tests.training import command
     [
         ("--help", 0, "The same command again resumes it"),
         ("data.oversample=0", 1, "Error: data.oversample=0"),
+        ("model.dropout=2", 1, "Error: model.dropout=2"),
+        ("model=multicam model.encoder.heads=3", 1, "Error: model.encoder.heads=3"),
         ("data.oversampel=2", 1, "did you mean data.oversample?"),
         ("seed=0,1 -m data.oversample=1,0", 1, "Error: data.oversample=0"),
     ],

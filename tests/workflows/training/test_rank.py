@@ -9,6 +9,7 @@ from iliar.config.compose import compose
 from iliar.config.training import ExportConfig, RankConfig
 from iliar.errors import UserError
 from iliar.learning.run_folder import RunFolder, RunMetadata, SweepJob
+from iliar.output_folder import OutputFolder
 from iliar.workflows.export import export
 from iliar.workflows.rank import rank
 
@@ -157,7 +158,7 @@ def test_running_and_killed_runs_are_listed_and_never_win():
     running, killed = plant("a", 0, 0.1), plant("a", 1, 0.1)
     running.metrics.unlink(), killed.metrics.unlink()
     running.update_metadata(ended_s=None)
-    with running.claimed():
+    with OutputFolder(running.path).locked():
         ranking = ranked()
     assert ranking.winner is None
     assert "runs/a-0 (data.root=d model=a) running" in ranking.text()

@@ -10,6 +10,7 @@ import pytest
 from iliar import files
 from iliar.learning.run_folder import RunFolder, RunMetadata
 from iliar.learning.tracking import one_line, tracked
+from iliar.output_folder import OutputFolder
 from tests.training import artifacts, command, curve, mlflow_runs
 
 
@@ -98,7 +99,7 @@ assert "model.onnx" in [each.path for each in client.list_artifacts(run.info.run
 
 def test_a_slurm_job_leaves_sqlite_alone(run, monkeypatch):
     monkeypatch.setenv("SLURM_JOB_ID", "7")
-    with run.claimed(), tracked(run, mlflow=True):
+    with OutputFolder(run.path).locked(), tracked(run, mlflow=True):
         files.write_json(run.metrics, {"val_loss": 2.0})
     assert os.listdir() == ["runs"]
 
