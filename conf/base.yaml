@@ -3,10 +3,10 @@ defaults:
   - _self_ # first, so that a group can change these keys
   - camera: default
   - driving: default
-  - vehicle: audibot # after those two, which a small vehicle changes
+  - scene: default
+  - vehicle: audibot # after those three, which a small vehicle changes
   - sensors: default
   - stress: none
-  - scene: default
   - sim: builtin
   - controller: mpc
   - teleop: default

@@ -135,7 +135,8 @@ class Ranking:
         best = "; ".join(f"on {name}, {path}" for name, path in self.best.items())
         return (
             f"There is no one winner, because the runs were scored differently (the best: {best}). "
-            "To compare them, repeat their commands with the same closing_drive keys."
+            "To compare them, repeat their commands with one closing drive, such as "
+            "closing_drive.circuit=circuit3."
         )
 
     def plain(self) -> dict[str, Any]:

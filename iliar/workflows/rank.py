@@ -47,10 +47,8 @@ def rank_sweep(runs: Runs, sweep: str) -> Ranking:
     trainings = [run for run in runs if runs[run].recipe_key]
     members = {run: runs[run] for run in trainings if sweep in (ALL, *runs[run].sweeps)}
     if not members:
-        raise UserError(
-            f"There is no training run of sweep={sweep} here; choose from "
-            f"{', '.join([*_sweeps(runs), ALL])}."
-        )
+        choices = ", ".join([*_sweeps(runs), ALL])
+        raise UserError(f"There is no training run of sweep={sweep} here; choose from {choices}.")
     current = members if sweep == ALL else _without_superseded(members, sweep)
     labels = _labels({metadata.recipe_key: metadata for metadata in current.values()}, sweep)
     by_recipe: dict[str, Runs] = defaultdict(dict)
