@@ -45,8 +45,12 @@ class History(pl.Callback):
         finite = (row for row in self.rows if math.isfinite(row["val_loss"]))
         return min(finite, key=lambda row: row["val_loss"], default={})
 
-    def write(self) -> None:
-        files.write_json(self._path, self.rows)
+    def write(self, trainer: pl.Trainer, *_: Any) -> None:
+        if trainer.is_global_zero and self.rows:
+            files.write_json(self._path, self.rows)
+
+    # Only then is the last epoch's checkpoint whole.
+    on_train_epoch_start = on_train_end = write
 
     def on_validation_end(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
         if not trainer.sanity_checking:
@@ -54,10 +58,6 @@ class History(pl.Callback):
             if trainer.is_global_zero and trainer.progress_bar_callback is None:
                 scores = (f"{key} {value:.4g}" for key, value in self.rows[-1].items())
                 log.info("Epoch %d: %s", trainer.current_epoch + 1, ", ".join(scores))
-
-    def on_train_epoch_start(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
-        if trainer.is_global_zero and self.rows:
-            self.write()  # only now is the last epoch's checkpoint whole
 
     def on_train_epoch_end(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
         self.epochs = trainer.current_epoch + 1

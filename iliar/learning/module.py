@@ -70,15 +70,17 @@ class DrivingModule(pl.LightningModule):
             metric.reset()
 
     def configure_optimizers(self) -> Any:
-        optimizer = self._new_optimizer()
+        optimizer, steps = self._new_optimizer(), self.trainer.estimated_stepping_batches
         if self._settings.scheduler is not None:
             keys = dict(self._settings.scheduler)
-            timing = {"interval": keys.pop("interval", "epoch"), "monitor": "val_loss"}
-            scheduler = instantiate("optimizer.scheduler", keys, optimizer)
-            return [optimizer], [{"scheduler": scheduler, **timing}]
+            interval = keys.pop("interval", "epoch")
+            length = {"total_steps": steps if interval == "step" else self.trainer.max_epochs}
+            scheduler = instantiate("optimizer.scheduler", keys, optimizer, defaults=length)
+            return [optimizer], [
+                {"scheduler": scheduler, "interval": interval, "monitor": "val_loss"}
+            ]
         if self._settings.schedule == "constant":
             return optimizer
-        steps = self.trainer.estimated_stepping_batches
 
         def one_cycle(step: int) -> float:
             rising = (step + 1) / (WARM_UP_SHARE * steps + 1)

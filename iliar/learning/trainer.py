@@ -74,7 +74,7 @@ def uses_gpu(settings: TrainerSettings) -> bool:
     try:
         # A card for which this build has no kernels is "available" too, until one has to run.
         torch.ones(1, device="cuda").add(1).item()
-    except RuntimeError as error:
+    except Exception as error:  # its type differs between builds
         reason = str(error).partition("\n")[0]
         problem = f"PyTorch {torch.__version__} cannot use this GPU ({reason})"
         if settings.accelerator == "gpu":

@@ -29,6 +29,8 @@ from iliar.recording.dataset import Dataset, open_dataset
 
 # The best constant has an R² of 0. At this one, the RMS error is 5% below the constant's.
 CLEARLY_BETTER_R2 = 0.1
+# Luck gives an R² of about 1 / the number of independent frames, and neighbours are alike.
+SIMILAR_FRAMES = 10
 # A mean error so many times the largest label, or 1 rad, is more than poor training.
 DIVERGED_ERROR_FACTOR = 20
 
@@ -59,7 +61,7 @@ class Training:
     def __init__(
         self, recipe: Recipe, dataset: Dataset, run: RunFolder, name: str, cluster: Cluster
     ) -> None:
-        for library in ("pytorch_lightning", "lightning_fabric"):
+        for library in ("pytorch_lightning", "lightning_fabric", "torchmetrics"):
             logging.getLogger(library).setLevel(logging.WARNING)
             warnings.filterwarnings("ignore", module=library)
         self._run, self._cluster, self._history = run, cluster, History(run.history)
@@ -79,9 +81,9 @@ class Training:
         histogram = steering_histogram(train_rad, balanced_rad, data.settings.turn_rad)
         files.write_bytes(run.histogram, figure_png(histogram))
         self.fit()
-        self._history.write()
         best, variance = self._history.best(), validation_rad.var()
-        beats_constant = bool(variance > 0 and best.get("val_r2", 0) > CLEARLY_BETTER_R2)
+        needed_r2 = max(CLEARLY_BETTER_R2, SIMILAR_FRAMES / len(validation_rad))
+        beats_constant = bool(variance > 0 and best.get("val_r2", 0) > needed_r2)
         if not beats_constant:
             self._refuse_divergence(np.abs(train_rad).max())
         with torch_threads(1):
@@ -112,6 +114,7 @@ class Training:
             if resume and trainer.is_global_zero:
                 log.info("Resuming %s after epoch %d.", run.path, history.epochs)
             if history.stopped:
+                history.write(trainer)
                 return
             try:
                 trainer.fit(

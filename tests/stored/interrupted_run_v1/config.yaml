@@ -1,0 +1,73 @@
+out: null
+overwrite: false
+seed: 0
+data:
+  root: tiny
+  exclude: []
+  max_damaged_share: 0.05
+  drop_repeats: true
+  max_cte_m: 2.75
+  keep_recoveries: true
+  validation_share: 0.25
+  validation_gap_frames: 0
+  validation_recordings: []
+  split_seed: 0
+  smoothing_frames: 1
+  turn_rad: 0.3
+  drop_straight_share: 0.3
+  oversample: 1
+  redraw_each_epoch: true
+  batch_size: 64
+  cache_gb: 1.0
+augment:
+  brightness: 0.3
+  contrast: 0.3
+  saturation: 0.5
+  hue: 0.1
+  blur_share: 0.15
+  mirror_share: 0.5
+  blocked_side_share: 0.05
+network:
+  size_px: 32
+  downscale: null
+  crop_top: null
+  normalise: true
+  rescale_repeated_weights: true
+  target_speed: true
+  target_speed_lead_frames: 20
+  speed_input: false
+optimizer:
+  name: adamw
+  lr: 0.004
+  pretrained_lr_share: 0.25
+  weight_decay: 0.05
+  schedule: one_cycle
+  loss: smooth_l1
+  smooth_l1_beta: 0.1
+  too_fast_weight: 1.0
+trainer:
+  max_epochs: 4
+  patience: 3
+  accelerator: auto
+  devices: 1
+  num_nodes: 1
+  precision: fp32
+tracking:
+  enabled: false
+  experiment: iliar
+  name: null
+  sweep: null
+closing_drive:
+  circuit: null
+  held_out_count: 3
+  laps: 0.3
+  overrides: []
+workers: null
+start_from: null
+model:
+  _target_: iliar.learning.models.pilotnet.PilotNet
+  channels:
+  - 2
+  - 2
+  hidden: 4
+  dropout: 0.0
