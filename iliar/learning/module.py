@@ -7,7 +7,7 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch.optim.lr_scheduler import LambdaLR
-from torchmetrics import MeanAbsoluteError, MeanMetric, R2Score
+from torchmetrics import MaxMetric, MeanAbsoluteError, MeanMetric, R2Score
 
 from iliar.component import instantiate
 from iliar.learning.batches import Batch
@@ -31,7 +31,8 @@ class DrivingModule(pl.LightningModule):
             beta = {"beta": settings.smooth_l1_beta} if loss == "smooth_l1" else {}
             loss = {"_target_": LOSSES.get(loss, loss), **beta}
         self.criterion = instantiate("optimizer.loss", loss)
-        self.train_loss, self.train_mae = (MeanMetric(nan_strategy="disable") for _ in range(2))
+        self.train_loss = MeanMetric(nan_strategy="disable")
+        self.worst_batch_mae = MaxMetric(nan_strategy="disable")  # which shows divergence
         # Every process validates on the same frames, so there is nothing to gather.
         self.val_loss = MeanMetric(nan_strategy="disable", sync_on_compute=False)
         self.val_mae = MeanAbsoluteError(sync_on_compute=False)
@@ -51,7 +52,7 @@ class DrivingModule(pl.LightningModule):
         self.train_loss.update(monitored_loss.detach())
         label_rad = batch.labels[Steering.name]
         error_rad = (predicted[Steering.name].detach() - label_rad).abs()
-        self.train_mae.update(error_rad.where(label_rad.isfinite(), 0))
+        self.worst_batch_mae.update(error_rad.where(label_rad.isfinite(), 0).mean())
         return loss
 
     def validation_step(self, batch: Batch, _: int) -> None:
@@ -64,7 +65,7 @@ class DrivingModule(pl.LightningModule):
                 metric.update(predicted[Steering.name][valid], batch.labels[Steering.name][valid])
 
     def on_validation_epoch_end(self) -> None:
-        for name in ("train_loss", "train_mae", "val_loss", "val_mae", "val_r2"):
+        for name in ("train_loss", "worst_batch_mae", "val_loss", "val_mae", "val_r2"):
             metric = getattr(self, name)
             self.log(name, metric.compute(), prog_bar=name in ("val_loss", "val_r2"))
             metric.reset()

@@ -31,7 +31,7 @@ from iliar.recording.dataset import Dataset, open_dataset
 CLEARLY_BETTER_R2 = 0.1
 # Luck gives an R² of about 1 / the number of independent frames, and neighbours are alike.
 SIMILAR_FRAMES = 10
-# A mean error so many times the largest label, or 1 rad, is more than poor training.
+# A mean error so many times the usual label, or 1 rad, is more than poor training.
 DIVERGED_ERROR_FACTOR = 20
 
 log = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ class Training:
         needed_r2 = max(CLEARLY_BETTER_R2, SIMILAR_FRAMES / len(validation_rad))
         beats_constant = bool(variance > 0 and best.get("val_r2", 0) > needed_r2)
         if not beats_constant:
-            self._refuse_divergence(np.abs(train_rad).max())
+            self._refuse_divergence(np.abs(train_rad).mean())
         with torch_threads(1):
             checkpoint = load_checkpoint(run.best_checkpoint)
         error_of_mean = ((validation_rad - train_rad.mean()) ** 2).mean()
@@ -132,10 +132,10 @@ class Training:
             if trainer.fast_dev_run:  # which saves nothing itself; the export is worth trying too
                 trainer.save_checkpoint(run.best_checkpoint, weights_only=True)
 
-    def _refuse_divergence(self, largest_label_rad: float) -> None:
-        errors_rad = [row.get("train_mae", 0) for row in self._history.rows]
+    def _refuse_divergence(self, usual_label_rad: float) -> None:
+        errors_rad = [row.get("worst_batch_mae", 0) for row in self._history.rows]
         worst_rad = np.max([*errors_rad, self._history.best().get("val_mae", math.inf)])
-        if not worst_rad < DIVERGED_ERROR_FACTOR * max(largest_label_rad, 1):
+        if not worst_rad < DIVERGED_ERROR_FACTOR * max(usual_label_rad, 1):
             raise UserError(
                 f"Training diverged: the mean steering error reached {worst_rad:.3g} rad, so "
                 "nothing was exported; try a tenth of this optimizer.lr."
