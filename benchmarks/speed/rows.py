@@ -7,7 +7,7 @@ from tabulate import tabulate
 from benchmarks.speed.bench import Side
 
 HEADERS = ("Stage", "Input", "iliar", "Baseline", "Ratio", "Target", "Peak MB")
-LOWER_IS_BETTER = ("ms", "s", "rad", "m", "departures")
+LOWER_IS_BETTER = ("ms", "s", "rad", "m", "departures", "× the quiet time")
 
 
 class Row(NamedTuple):

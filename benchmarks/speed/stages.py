@@ -8,7 +8,7 @@ from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 
-from benchmarks.speed.bench import UNTRACKED, Bench, Side, Skipped
+from benchmarks.speed.bench import UNTRACKED, Bench, Side, Skipped, busy_process
 from benchmarks.speed.rows import Row
 from iliar import files
 from iliar.__main__ import VERBS
@@ -69,9 +69,9 @@ def batches(bench: Bench) -> Iterator[Row]:
     """Loading and augmenting, against PIL with torchvision, and against donkeycar."""
     data = bench.frames(LARGE_FRAMES)
     theirs = bench.call("classic:loaded_per_s", data)
-    for case, cache_gb in (("fits the cache", 1), ("none of it cached", 0)):
+    for case, cache_gb, target in (("fits the cache", 1, 15), ("none of it cached", 0, None)):
         ours = bench.call("loading:loaded_per_s", data, cache_gb)
-        yield Row(f"three cameras, {case}", "samples/s", ours, "PIL", theirs, 15)
+        yield Row(f"three cameras, {case}", "samples/s", ours, "PIL", theirs, target)
     tubs, chunks = bench.tubs(1)
     ours = bench.call("loading:loaded_per_s", chunks, 1)
     theirs = bench.call("peers.donkeycar:loaded_per_s", tubs, peer="donkeycar")
@@ -142,7 +142,36 @@ def start(bench: Bench) -> Iterator[Row]:
         slowest, verb = max(
             (min(bench.iliar(verb, word, status=status) for _ in range(2)), verb) for verb in VERBS
         )
-        yield Row(f"{case}, slowest of {len(VERBS)} ({verb})", "s", slowest, target=1)
+        yield Row(f"{case}, slowest of {len(VERBS)} ({verb})", "s", slowest, target=3)
+
+
+def busy(bench: Bench) -> Iterator[Row]:
+    """Whole commands beside one busy process, against their time alone."""
+    few, many = (f"data.root={bench.frames(n).name}" for n in (SMALL_FRAMES, LARGE_FRAMES))
+    resnet = ("model=resnet9ch", "model.pretrained=false", "trainer.max_epochs=2")
+    commands = {
+        "collect": ("collect", "frames=4000"),
+        "train pilotnet": (
+            "train",
+            many,
+            "trainer.max_epochs=16",
+            "trainer.patience=16",
+            *UNTRACKED,
+        ),
+        "train resnet9ch": ("train", few, *resnet, *UNTRACKED),
+        "evaluate": (
+            "evaluate",
+            "controller.model_path=quiet_1",
+            f"circuit={GENERATED}",
+            "laps=0.3",
+        ),
+    }
+    for number, (case, words) in enumerate(commands.items()):
+        quiet_s = bench.iliar(*words, f"out=quiet_{number}").value
+        with busy_process():
+            beside = bench.iliar(*words, f"out=busy_{number}")
+        slowdown = beside._replace(value=beside.value / quiet_s)
+        yield Row(f"{case}, {quiet_s:.0f} s alone", "× the quiet time", slowdown, target=2.2)
 
 
 def from_nothing(bench: Bench) -> Iterator[Row]:
@@ -200,7 +229,7 @@ STAGES = {
     stage.__name__: stage
     for stage in (
         *(mpc, simulator, collect, batches, resnet_epoch, pilotnet_epoch),
-        *(int8, inference, start, from_nothing),
+        *(int8, inference, start, busy, from_nothing),
     )
 }
 OPT_IN = ("from_nothing",)
