@@ -178,9 +178,17 @@ class Columns:
                     return role, size
         return None
 
+    def _with_unit(self, name: str, unit: str) -> str:
+        """A row of units may only repeat what the name says: "x_m" over "m" is no millimetre."""
+        role, size = self._match(name) or (None, None)
+        units = self._quantities[role].units if role else {}
+        repeats = any(re.fullmatch(each, simplified(unit)) for each in units if units[each] == size)
+        return name if repeats or (role and not units) else f"{name} {unit}".strip()
+
     def _renamed(self) -> list[str]:
-        names = list(self.table.header or [""] * self.table.column_count)
-        simple = [simplified(name) for name in names]
+        header = self.table.header or [""] * self.table.column_count
+        names = [self._with_unit(name, self.table.units.cell(i)) for i, name in enumerate(header)]
+        simple = [simplified(name) for name in header]
         chosen: dict[int, str] = {}
         for theirs, ours in self._renames.items():
             places = [i for i, name in enumerate(simple) if theirs in (name, str(i + 1))]

@@ -43,6 +43,7 @@ class Row(NamedTuple):
 class Table:
     path: Path
     header: list[str]  # empty if the file has none
+    units: Row  # the row below the header, if it holds no values
     rows: list[Row]
     column_count: int
 
@@ -91,7 +92,7 @@ def read_table(path: Path, limit_mb: int, is_known_name: Callable[[str], bool]) 
     marks = [mark for mark in DELIMITERS if mark != SPACED_COMMA or has_spaced_numbers]
     delimiter = max(marks, key=lambda mark: sum(map(_fit, _split(path, sample, mark))))
     rows = _without_empty_columns(list(_split(path, lines, delimiter)))
-    header, rows = _take_header(path, rows, is_known_name)
+    header, units, rows = _take_header(path, rows, is_known_name)
     count = len(header) or (statistics.mode(len(row.cells) for row in rows) if rows else 0)
     _refuse_mixed_decimal_marks(path, rows)
     if long := next((row for row in rows if len(row.cells) > count), None):
@@ -99,7 +100,7 @@ def read_table(path: Path, limit_mb: int, is_known_name: Callable[[str], bool]) 
             f"{path}, line {long.line} has {len(long.cells)} values, not {count}; name every "
             "column, and with decimal commas separate the columns by ';' or ', '."
         )
-    return Table(path, header, rows, count)
+    return Table(path, header, units, rows, count)
 
 
 def read_lines(path: Path, limit_mb: int) -> list[str]:
@@ -196,8 +197,8 @@ def _without_empty_columns(rows: list[Row]) -> list[Row]:
 
 def _take_header(
     path: Path, rows: list[Row], is_known_name: Callable[[str], bool]
-) -> tuple[list[str], list[Row]]:
-    """The columns' names, and the rows of values."""
+) -> tuple[list[str], Row, list[Row]]:
+    """The columns' names, their units if those have a row, and the rows of values."""
     start = _first_row_of_values(rows)
     above, body = rows[:start], [row for row in rows[start:] if not _is_comment(row)]
     width = max((len(row.cells) for row in body[:SAMPLE_LINES]), default=0)
@@ -210,19 +211,21 @@ def _take_header(
         """Names that nobody knows still make a header, if there is a short one for each column."""
         cells = names(row)
         spans = len(cells) >= max(width, 1) and all(len(cell.split()) <= 3 for cell in cells)
+        spans &= not any(map(_is_value, cells))
         known = sum(map(is_known_name, cells))
         return known if known > 1 or 2 * len(cells) > width else 0, spans
 
+    units = Row(0, [])
     header = max(reversed(above), key=likeness, default=None)
     if header is None or not any(likeness(header)):
-        return [], _without_column_numbers(path, body)
-    cells = names(header)
+        full = [row for row in above if len(row.cells) >= width and not _is_comment(row)]
+        damaged = [row for row in full if any(map(_is_value, row.cells))]
+        return [], units, _without_column_numbers(path, damaged + body)
     below = [row for row in above if row.line > header.line and not _is_comment(row)]
-    if below and not any(map(_is_value, below[0].cells)):  # a row of units
+    if below and not any(map(_is_value, below[0].cells)):
         units = below.pop(0)
-        cells = [f"{name} {units.cell(index)}".strip() for index, name in enumerate(cells)]
     # Logs that were joined end to end repeat the header.
-    return cells, [row for row in below + body if row.cells != header.cells]
+    return names(header), units, [row for row in below + body if row.cells != header.cells]
 
 
 def _first_row_of_values(rows: list[Row]) -> int:

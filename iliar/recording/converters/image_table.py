@@ -2,18 +2,20 @@
 
 import os
 import re
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from iliar.camera.jpeg import BrokenImage
 from iliar.camera.rig import Frames
-from iliar.columns import Columns
+from iliar.columns import UNUSED, Columns
 from iliar.errors import UserError
 from iliar.recording.chunk import Sample
 from iliar.recording.converters import base, signals, table, udacity
 from iliar.recording.converters.base import Converted, Request, Skipped, Source
-from iliar.tables import is_image_name
+from iliar.tables import Row, is_image_name
 from iliar.vehicle.messages import Measurements
 
 KIND = "images"
@@ -26,15 +28,18 @@ def image_columns(columns: Columns) -> list[int]:
 
 
 def read_image_table(columns: Columns, request: Request) -> Source:
-    path, rows, conversion = columns.path, columns.table.rows, request.conversion
+    path, conversion = columns.path, request.conversion
     cameras = _cameras(columns)
+    side_row_count = _drop_side_rows(columns, cameras["centre"]) if len(cameras) == 1 else 0
+    rows = columns.table.rows
     is_udacity = udacity.is_udacity(columns, cameras)
     kind = udacity.KIND if is_udacity else KIND
     setup = request.setup_for(kind)
     if is_udacity:
         log = udacity.read_log(columns, cameras, conversion, setup.vehicle)
         found = base.lock_for(abs(log.scales["steering"]), setup.vehicle)
-        understood = columns.describe([*cameras, *log.roles])
+        understood = columns.describe([*cameras, *log.roles, "time"])
+        understood += ", steering taken as a share of full lock to the right"
     else:
         scales = table.si_scales(columns, conversion, setup.vehicle)
         log, found = table.read_log(columns, scales, setup.vehicle), {}
@@ -71,14 +76,15 @@ def read_image_table(columns: Columns, request: Request) -> Source:
         sample = Sample(Measurements(*log.measurements[index].tolist()), Frames(**images))
         return Converted(sample, float(row_times_s[index]), signals.as_pose(log.poses[index]))
 
-    frames = map(convert, range(len(rows)))
+    sides = [Skipped("a side camera's own row", str(path), is_damage=False)] * side_row_count
+    frames, count = chain(sides, map(convert, range(len(rows)))), len(rows) + side_row_count
     assumed = (base.LOCK_KEY,)
-    return Source(kind, understood, len(rows), log.scales, frames, log.has_speed, found, assumed)
+    return Source(kind, understood, count, log.scales, frames, log.has_speed, found, assumed)
 
 
 def _cameras(columns: Columns) -> dict[str, int]:
     """The column of each camera: by the header, by the files' names, or in Udacity's order."""
-    images = image_columns(columns)
+    images = [index for index in image_columns(columns) if columns.names[index] != UNUSED]
 
     def is_named(index: int, words: str) -> bool:
         return columns.table.share(index, lambda c: bool(re.match(words, _parts(c)[-1]))) > 0.5
@@ -100,16 +106,28 @@ def _cameras(columns: Columns) -> dict[str, int]:
             cameras = {role: indices[0] for role, indices in choice.items()}
             break
     else:
-        wanted = [index for index in images if columns.names[index] != "unused"]
-        if len(wanted) != 1:
+        if len(images) != 1:
             raise UserError(
                 f"{columns.path} names images in columns {', '.join(str(i + 1) for i in images)}; "
                 f"map one or three, as in '{base.COLUMNS_KEY}=[1:centre,2:left,3:right]', and "
                 "any others to 'unused'."
             )
-        cameras = {"centre": wanted[0]}
+        cameras = {"centre": images[0]}
     columns.assign(cameras)
     return cameras
+
+
+def _drop_side_rows(columns: Columns, column: int) -> int:
+    """Some tables give each camera its own rows, which are no drive if read as one camera's."""
+
+    def shows(row: Row, words: str) -> bool:
+        return any(re.match(f"(?i){words}", part) for part in _parts(row.cell(column))[-2:])
+
+    rows = columns.table.rows
+    if not any(shows(row, CAMERA_WORDS["centre"]) for row in rows):
+        return 0
+    columns.table = replace(columns.table, rows=[r for r in rows if not shows(r, "left|right")])
+    return len(rows) - len(columns.table.rows)
 
 
 def _parts(cell: str) -> list[str]:

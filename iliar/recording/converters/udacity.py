@@ -10,7 +10,7 @@ from iliar.columns import Columns, simplified
 from iliar.errors import UserError
 from iliar.recording.converters import base, table
 from iliar.recording.converters.settings import Conversion
-from iliar.tables import to_number
+from iliar.tables import is_image_name, to_number
 from iliar.vehicle.parameters import Vehicle
 
 KIND = "udacity"
@@ -41,7 +41,9 @@ def read_log(
             columns.refuse_unknown_numbers(role)
     scales = {"steering": base.lock_scale_rad(conversion, vehicle), "speed": MPS_PER_MPH}
     for row in columns.table.rows:
-        if len(row.cells) == columns.table.column_count:
+        if len(row.cells) == columns.table.column_count and is_image_name(
+            row.cell(cameras["centre"])
+        ):
             share = to_number(row.cell(steering)) or 0.0
             base.check_lock_share(share, f"{columns.path}, line {row.line}")
     log = table.read_log(columns, scales, vehicle)

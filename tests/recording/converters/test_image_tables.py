@@ -118,3 +118,14 @@ def test_any_table_that_names_images(tmp_path):
     (tmp_path / "run/log.csv").write_text(text.replace("1.57", "0"))
     with pytest.raises(UserError, match="'yaw' is not the direction"):
         converted(tmp_path / "run", "overwrite=true")
+
+
+def test_side_cameras_with_rows_of_their_own_are_not_mixed_into_the_drive(tmp_path):
+    text = "timestamp,filename,angle,speed\n"
+    for number, camera in enumerate(["left", "center", "right"] * 2):
+        (tmp_path / camera).mkdir(exist_ok=True)
+        (tmp_path / f"{camera}/{number}.jpg").write_bytes(image(number))
+        text += f"{number / 60},{camera}/{number}.jpg,{number / 10},5\n"
+    (tmp_path / "all.csv").write_text(text)
+    dataset = converted(tmp_path / "all.csv")
+    assert list(dataset.table.steering_rad) == [0.1, 0.4] and dataset.frames(1).centre == image(4)
