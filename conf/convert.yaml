@@ -13,8 +13,9 @@ source: ??? # a Udacity log, a Donkeycar tub, a ROS bag, a table with its video,
 conversion:
   full_lock_deg: 25.0 # at the road wheel, where the source's steering runs from -1 to 1
   steering_scale: 1.0 # a further factor; -1 mends a reversed sign
+  steering_offset_rad: 0.0 # what the steering reads, after scaling, when the car goes straight
   speed_mps: null # stands in for a missing speed
-  full_throttle_mps: 4.0 # gives a tub without an encoder its speed
+  full_throttle_mps: 1.1 # gives a tub without an encoder its speed; measured on one real tub
   columns: [] # THEIRS:OURS, for a table's columns or a tub's keys: [swa:steering_deg,4:unused]
   video_start_s: null # the table's time at the video's first frame; null works it out
   video_width_px: 640 # a wider video is scaled down to this
@@ -49,7 +50,10 @@ conversion:
       - vehicle.latency_s=0 # it logs the angle that the wheels have
     donkeycar:
       - vehicle=small_car
-      - camera.pitch_down_deg=26 # the horizon lies about a third of the way down the picture
+      # Measured on one real tub, from its horizon and from how its pictures turn in a lap:
+      - camera.field_of_view_deg=92 # the pinhole that fits the middle of its fisheye lens
+      - camera.pitch_down_deg=16
+      - vehicle.latency_s=0.2
       # The default car's ratio, so that steering is on one scale in all converted data.
       - vehicle.steering_ratio=17.3
       - vehicle.max_steering_rad=9.0

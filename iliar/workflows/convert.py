@@ -73,7 +73,11 @@ def _write(config: ConvertConfig, path: Path, source: Source, folder: Path) -> i
         for _, session in groupby(frames, key=lambda item: item.session):
             first = next(session)
             setup = setup or _setup(config, source, first.sample.frames)
-            details = {"name": path.name, "scales": source.scales}
+            details = {
+                "name": path.name,
+                "scales": source.scales,
+                "steering_offset_rad": config.conversion.steering_offset_rad,
+            }
             origin = Origin(source=source.kind, setup=setup, details=details)
             name = f"converted_{len(list(folder.iterdir())):04d}"
             with Recorder(folder, name, config.recorder, origin) as recorder:
@@ -105,6 +109,7 @@ def _finished(
 ) -> Generator[Converted | Skipped, None, None]:
     """The source's frames, after the rules that hold for every kind of source."""
     stand_in_mps, first_shape = config.conversion.speed_mps, None
+    offset_rad = config.conversion.steering_offset_rad
     for item in source.frames:
         if isinstance(item, Skipped):
             yield item
@@ -118,6 +123,7 @@ def _finished(
         elif not math.isclose(width_px / height_px, first_shape, rel_tol=0.01):
             yield Skipped("picture of another shape than the first", where)
         else:
+            values = values._replace(steering_rad=values.steering_rad - offset_rad)
             if stand_in_mps is not None and math.isnan(values.speed_mps):
                 values = values._replace(speed_mps=stand_in_mps)
             if config.camera.get("names") == ["centre"]:

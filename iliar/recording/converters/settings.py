@@ -29,6 +29,7 @@ class Topics(Settings):
 class Conversion(Settings):
     full_lock_deg: Annotated[float, Field(gt=0, lt=90)]
     steering_scale: float
+    steering_offset_rad: float
     speed_mps: Positive | None
     full_throttle_mps: Positive
     columns: list[str]

@@ -17,7 +17,8 @@ SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm", ".mts", ".ts", ".mp
 
 
 class Timeline(NamedTuple):
-    times_s: np.ndarray  # of the frames that can be decoded, from the first
+    times_s: np.ndarray  # of the frames, from the first
+    stamps_s: np.ndarray | None  # the same as the file gives them, if it does
     promised_count: int  # by the file's header, which for some formats is an estimate
 
     @property
@@ -36,43 +37,61 @@ def videos_beside(table: Path) -> list[Path]:
 
 
 def read_timeline(path: Path) -> Timeline:
-    times_s = []
-    with _opened(path) as video:
-        while video.grab():
-            times_s.append(video.get(cv2.CAP_PROP_POS_MSEC) / 1000)
-        rate_hz, promised_count = video.get(cv2.CAP_PROP_FPS), video.get(cv2.CAP_PROP_FRAME_COUNT)
-    if not times_s:
+    # Listing the packets is a hundred times faster than decoding them, and mostly gives the same.
+    for decode in (False, True):
+        with _opened(path, decode) as video:
+            stamps_s = np.sort(list(_grab_all(video)))
+            rate_hz, count = video.get(cv2.CAP_PROP_FPS), round(video.get(cv2.CAP_PROP_FRAME_COUNT))
+        has_stamps = bool((np.diff(stamps_s) > 0).all())
+        if has_stamps and len(stamps_s) == count > 0 and stamps_s[0] == 0:
+            break
+    if not len(stamps_s):
         raise _unreadable(path)
-    if (np.diff(times_s) <= 0).any():  # a raw stream has no times of its own
-        return Timeline(np.arange(len(times_s)) / rate_hz, len(times_s))
-    return Timeline(np.array(times_s) - times_s[0], round(promised_count))
+    if not has_stamps:  # a raw stream
+        return Timeline(np.arange(len(stamps_s)) / rate_hz, None, len(stamps_s))
+    return Timeline(stamps_s - stamps_s[0], stamps_s, count)
 
 
-def read_jpegs(path: Path, wanted: np.ndarray, max_width_px: int) -> Iterator[bytes | None]:
-    """For each frame of the timeline, a JPEG with square pixels, or None if it is not wanted."""
-    with _opened(path) as video:
+def read_jpegs(
+    path: Path, timeline: Timeline, wanted: np.ndarray, max_width_px: int
+) -> Iterator[bytes | None]:
+    """For each frame, a JPEG with square pixels; or None if it is not wanted, or is broken."""
+    done = 0
+    with _opened(path, decode=True) as video:
         wide, high = video.get(cv2.CAP_PROP_SAR_NUM), video.get(cv2.CAP_PROP_SAR_DEN)
         pixel_shape = wide / high if wide > 0 and high > 0 else 1.0
         if video.get(cv2.CAP_PROP_ORIENTATION_META) % 180:
             pixel_shape = 1 / pixel_shape
-        for is_wanted in wanted:
-            was_read, bgr = video.retrieve() if video.grab() and is_wanted else (False, None)
-            if not was_read or bgr is None:
-                yield None
+        for index, stamp_s in enumerate(_grab_all(video)):
+            if timeline.stamps_s is not None:  # the decoder drops broken frames
+                index = int(np.searchsorted(timeline.stamps_s, stamp_s - 1e-4))
+            if not done <= index < len(wanted) or not wanted[index]:
                 continue
-            height_px, width_px = bgr.shape[0], bgr.shape[1] * pixel_shape
-            shrink = min(max_width_px / width_px, 1.0)
-            bgr = jpeg.resize(bgr, (round(height_px * shrink), round(width_px * shrink)))
-            yield jpeg.encode(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), base.QUALITY)
+            was_read, bgr = video.retrieve()
+            if was_read:
+                yield from [None] * (index - done)
+                done = index + 1
+                height_px, width_px = bgr.shape[0], bgr.shape[1] * pixel_shape
+                shrink = min(max_width_px / width_px, 1.0)
+                bgr = jpeg.resize(bgr, (round(height_px * shrink), round(width_px * shrink)))
+                yield jpeg.encode(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), base.QUALITY)
+    yield from [None] * (len(wanted) - done)
+
+
+def _grab_all(video: cv2.VideoCapture) -> Iterator[float]:
+    while video.grab():
+        yield video.get(cv2.CAP_PROP_POS_MSEC) / 1000
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[cv2.VideoCapture]:
+def _opened(path: Path, decode: bool) -> Iterator[cv2.VideoCapture]:
     # Both would print their own lines beside our one.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     # An absolute path cannot be taken for a URL.
-    video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+    video = cv2.VideoCapture(
+        str(path.resolve()), cv2.CAP_FFMPEG, [] if decode else [cv2.CAP_PROP_FORMAT, -1]
+    )
     try:
         if not video.isOpened():
             raise _unreadable(path)

@@ -55,7 +55,8 @@ def read_video_table(columns: Columns, path: Path, request: Request) -> Source:
     wanted = np.isfinite(measurements[:, 0]) & ~reversing
 
     def frames() -> Iterator[Converted | Skipped]:
-        for index, image in enumerate(video.read_jpegs(path, wanted, conversion.video_width_px)):
+        images = video.read_jpegs(path, timeline, wanted, conversion.video_width_px)
+        for index, image in enumerate(images):
             where = f"{path} at {timeline.times_s[index]:.2f} s"
             if not wanted[index]:
                 reason = base.IN_REVERSE if reversing[index] else "no steering at that time"

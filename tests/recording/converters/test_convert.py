@@ -47,6 +47,12 @@ def test_the_users_keys_describe_the_car_and_the_rest_is_assumed(tmp_path):
     assert (setup.camera.pitch_down_deg, setup.is_assumed("camera.pitch_down_deg")) == (7.8, True)
 
 
+def test_a_steering_offset_is_taken_off_after_scaling(tmp_path):
+    dataset = converted(udacity(tmp_path), "conversion.steering_offset_rad=0.1")
+    assert list(dataset.table.steering_rad[[0, 2]]) == pytest.approx([-0.1, -LOCK_RAD - 0.1])
+    assert sidecar(dataset).origin.details["steering_offset_rad"] == 0.1
+
+
 @pytest.mark.parametrize(
     "key", ["conversion.topics.steering=/steer", "conversion.video_start_s=1", "camera.width_px=64"]
 )

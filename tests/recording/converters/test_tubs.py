@@ -29,7 +29,7 @@ def test_a_tub_is_assumed_to_be_a_small_car_at_20_hz(tmp_path):
     setup = sidecar(dataset).origin.setup
     assert (setup.vehicle.wheelbase_m, setup.camera.height_m, setup.rate_hz) == (0.17, 0.16, 20)
     assert all(map(setup.is_assumed, ("vehicle.wheelbase_m", "driving.rate_hz", "speed_mps")))
-    assert list(dataset.table.speed_mps) == [2.0] * 4
+    assert list(dataset.table.speed_mps) == [0.55] * 4
     assert np.diff(dataset.table.time_s) == pytest.approx(0.05)
     slower = converted(tmp_path / "tub", "overwrite=true", "conversion.speed_mps=0.7")
     assert list(slower.table.speed_mps) == [0.7] * 4
