@@ -4,7 +4,7 @@ import numpy as np
 
 from iliar.road.fit import fit_road
 from iliar.road.layout import round_corners
-from iliar.road.path import Road
+from iliar.road.path import STANDARD_WIDTH_M, Road
 
 # x, y and radius of each corner, in metres.
 CORNERS_M = {
@@ -22,6 +22,7 @@ CORNERS_M = {
 }  # fmt: skip
 
 
-def bundled_road(name: str) -> Road:
+def bundled_road(name: str, scale: float = 1.0) -> Road:
     x_m, y_m, radii_m = np.array(CORNERS_M[name], dtype=float).T
-    return fit_road(round_corners(x_m + 1j * y_m, radii_m), name=name, closed=True)
+    xy_m, half_m = round_corners(x_m + 1j * y_m, radii_m), STANDARD_WIDTH_M / 2
+    return fit_road(scale * xy_m, scale * half_m, scale * half_m, name, closed=True)

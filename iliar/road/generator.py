@@ -7,28 +7,62 @@ from iliar.road.fit import fit_road
 from iliar.road.layout import STEP_M, round_corners
 from iliar.road.path import Road
 
+# Lengths are at full size. A circuit is shrunk to its car's scale once it is drawn.
 WIDTH_RANGE_M = (7.0, 25.0)
 MIN_RADIUS_M = 7.0
 CROSSING_SHARE = 0.15
+# A model car's track has to fit in a room, so it winds far more tightly for its width.
+MODEL_NARROWEST_M = 9.6
+MODEL_MIN_RADIUS_M = 5.5
 
 # Complex position and radius, in metres.
 Corner = tuple[complex, float]
 
 
-def generate_road(seed: int) -> Road:
+def generate_road(seed: int, scale: float = 1.0) -> Road:
+    """Below full size, it is a model car's track."""
     rng = np.random.default_rng(seed)
-    low_m, high_m = WIDTH_RANGE_M
-    width_m = low_m + (high_m - low_m) * rng.beta(1.2, 2.6)
-    crosses, clockwise = rng.random() < CROSSING_SHARE, rng.random() < 0.5
+    is_model, (low_m, high_m) = scale < 1, WIDTH_RANGE_M
+    if is_model:
+        width_m, crosses = rng.uniform(low_m := MODEL_NARROWEST_M, high_m), False
+    else:
+        width_m = low_m + (high_m - low_m) * rng.beta(1.2, 2.6)
+        crosses = rng.random() < CROSSING_SHARE
+    clockwise = rng.random() < 0.5
+    min_radius_m = MODEL_MIN_RADIUS_M if is_model else max(MIN_RADIUS_M, width_m / 2 + 1)
     while True:
-        corners_m, radii_m = map(np.array, zip(*_draw(rng, width_m, crosses), strict=True))
+        corners = _draw_folded(rng, width_m) if is_model else _draw(rng, width_m, crosses)
+        corners_m, radii_m = map(np.array, zip(*corners, strict=True))
         xy_m = round_corners(corners_m.conj() if clockwise else corners_m, radii_m)
-        if _is_drivable(xy_m, width_m, crosses):
+        if _is_drivable(xy_m, width_m, min_radius_m, crosses):
             break
     half_m = np.clip(width_m * (1 + 0.12 * _waves(rng, len(xy_m))), low_m, high_m) / 2
     # A surveyed centre line is never exactly in the middle.
     skew_m = 0.15 * _waves(rng, len(xy_m))
-    return fit_road(xy_m, half_m + skew_m, half_m - skew_m, f"random:{seed}", closed=True)
+    left_m, right_m = scale * (half_m + skew_m), scale * (half_m - skew_m)
+    return fit_road(scale * xy_m, left_m, right_m, f"random:{seed}", closed=True)
+
+
+def _draw_folded(rng: np.random.Generator, width_m: float) -> list[Corner]:
+    """A loop on a square grid, grown by pushing its sides out. Skipped points make diagonals."""
+    loop: list[complex] = [0, 1, 2, 3, 3 + 1j, 2 + 1j, 1 + 1j, 1j]
+    count = 2 * rng.integers(7, 14)
+    while len(loop) < count:
+        index = int(rng.integers(3, len(loop)))  # the first three sides stay a straight
+        start, end = loop[index], loop[(index + 1) % len(loop)]
+        push = (end - start) * rng.choice([1j, -1j])
+        if start + push not in loop and end + push not in loop:
+            loop[index + 1 : index + 1] = [start + push, end + push]
+    pitch_m = rng.uniform(1.3, 2.0) * width_m + 4
+    skipped_share = rng.uniform(0.1, 0.5)
+    places = [each for n, each in enumerate(loop[4:]) if n % 3 == 1 or rng.random() > skipped_share]
+    return [
+        (
+            pitch_m * (place + complex(*rng.uniform(-0.15, 0.15, 2))),
+            _log_uniform(rng, 0.8 * MODEL_MIN_RADIUS_M, 50),
+        )
+        for place in (loop[3], *places, loop[0])
+    ]
 
 
 def _draw(rng: np.random.Generator, width_m: float, crosses: bool) -> list[Corner]:
@@ -89,12 +123,12 @@ def _esses(rng: np.random.Generator, tightest_m: float, room_m: float) -> list[C
     ]
 
 
-def _is_drivable(xy_m: np.ndarray, width_m: float, crosses: bool) -> bool:
+def _is_drivable(xy_m: np.ndarray, width_m: float, min_radius_m: float, crosses: bool) -> bool:
     """No corner is too tight, and stretches touch only where they cross at a clear angle."""
     line = xy_m[:, 0] + 1j * xy_m[:, 1]
     segments = np.roll(line, -1) - line
     curvature_per_m = np.abs(np.angle(np.roll(segments, -1) / segments)) / np.abs(segments)
-    if curvature_per_m.max() > 0.97 / max(MIN_RADIUS_M, width_m / 2 + 1):
+    if curvature_per_m.max() > 0.97 / min_radius_m:
         return False
     clearance_m = 1.15 * width_m + 2
     first, second = KDTree(xy_m).query_pairs(clearance_m, output_type="ndarray").T
