@@ -7,6 +7,7 @@ from iliar.config.compose import compose
 from iliar.config.training import TrainConfig
 from iliar.learning import assembly
 from iliar.learning.data import DrivingData
+from iliar.learning.selection import select
 from iliar.learning.trainer import gains_from_bf16
 from iliar.recording.dataset import open_dataset
 
@@ -15,8 +16,9 @@ def training_data(root: str, *overrides: str, accelerator: str = "cpu") -> Drivi
     """Full-size views, as `resnet9ch` gets them."""
     config = compose(TrainConfig, ["model=resnet9ch", f"data.root='{root}'", *overrides])
     dataset = open_dataset(config.data.roots)
-    spec = assembly.specify(dataset, config.model, config.network)
-    data = DrivingData(dataset, config.data, config.augment, spec, 0)
+    selection = select(dataset, config.data)
+    spec = assembly.specify(dataset, selection, config.model, config.network)
+    data = DrivingData(dataset, selection, config.data, config.augment, spec, 0)
     data.trainer = pl.Trainer(accelerator=accelerator, devices=1, logger=False)
     data.setup("fit")
     return data

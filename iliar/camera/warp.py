@@ -17,6 +17,23 @@ from iliar.camera.rig import Camera
 TO_PICTURE_AXES = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])
 
 
+class Window(NamedTuple):
+    """A part of a picture."""
+
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+    def to_whole(self) -> np.ndarray:
+        """From positions within it to positions in the whole picture."""
+        left, right, top, bottom = self
+        return (
+            np.array([[right - left, 0, right + left], [0, bottom - top, bottom + top], [0, 0, 2]])
+            / 2
+        )
+
+
 class Warp(NamedTuple):
     """For any number of pictures, where each position in the new one lies in the old one."""
 
@@ -24,9 +41,9 @@ class Warp(NamedTuple):
     ground: np.ndarray
     horizon: np.ndarray  # (...,): where, down the middle of the new picture, the ground begins
 
-    def cropped(self, old_rows: tuple[float, float], new_rows: tuple[float, float]) -> "Warp":
-        """Between pictures that keep only these spans, from top to bottom, of the whole ones."""
-        into_old, out_of_new = np.linalg.inv(_span(old_rows)), _span(new_rows)
+    def cropped(self, old: Window, new: Window) -> "Warp":
+        """Between these parts of the two pictures."""
+        into_old, out_of_new = np.linalg.inv(old.to_whole()), new.to_whole()
         horizon = (self.horizon - out_of_new[1, 2]) / out_of_new[1, 1]
         return Warp(into_old @ self.sky @ out_of_new, into_old @ self.ground @ out_of_new, horizon)
 
@@ -83,11 +100,6 @@ def warp_pictures(pictures: np.ndarray, warp: Warp, out: np.ndarray) -> None:
         for part, matrix in ((new[:row], above), (new[row:], below)):
             if len(part):
                 cv2.warpPerspective(old, matrix, (width_px, len(part)), part, flags, border)
-
-
-def _span(rows: tuple[float, float]) -> np.ndarray:
-    top, bottom = rows
-    return np.array([[1, 0, 0], [0, (bottom - top) / 2, (bottom + top) / 2], [0, 0, 1]])
 
 
 def _to_pixels(size_px: tuple[int, ...]) -> np.ndarray:

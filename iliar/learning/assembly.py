@@ -10,29 +10,37 @@ from iliar.camera import jpeg
 from iliar.camera.rig import Frames
 from iliar.component import Component
 from iliar.errors import UserError
+from iliar.learning import trained_frames
 from iliar.learning.checkpoint import describe, load_checkpoint
 from iliar.learning.data import DrivingData
 from iliar.learning.network import Network
 from iliar.learning.recipe import Recipe
 from iliar.learning.run_folder import checkpoint_in
+from iliar.learning.selection import select
 from iliar.learning.settings import NetworkSettings
 from iliar.learning.spec import ModelSpec
+from iliar.learning.specify import respecify, specify
 from iliar.recording.dataset import Dataset
 
 SAMPLE_FRAMES = 64
-MIN_USUAL_SPEED_MPS = 0.05
+# A checkpoint keeps the outputs and the crop that it has, whatever these keys say.
+FIXED_BY_CHECKPOINT = {"crop_to_road", "path", "confidence"}
 
 
 def assemble(
     recipe: Recipe, dataset: Dataset, run_name: str
 ) -> tuple[Network, DrivingData, dict[str, Any]]:
     """The network to start from, its data, and the description that its checkpoints carry."""
-    if recipe.start_from is None:
-        spec = specify(dataset, recipe.model, recipe.network)
+    start = recipe.start_from and checkpoint_in(recipe.start_from)
+    trained = start and trained_network(start, recipe.model, recipe.network)
+    before = trained_frames.before(start, dataset, recipe.data)
+    selection = select(dataset, recipe.data, before.seen)
+    if trained is None:
+        spec = specify(dataset, selection, recipe.model, recipe.network)
         network = new_network(recipe.model, spec, recipe.seed)
     else:
-        network = trained_network(checkpoint_in(recipe.start_from), recipe.model, recipe.network)
-    data = DrivingData(dataset, recipe.data, recipe.augment, network.spec, recipe.seed)
+        network = Network(trained.model, respecify(trained.spec, dataset, selection))
+    data = DrivingData(dataset, selection, recipe.data, recipe.augment, network.spec, recipe.seed)
     data.setup("fit")
     provenance = {
         "run": run_name,
@@ -40,27 +48,8 @@ def assemble(
         "data_fingerprint": dataset.fingerprint,
         "recipe": recipe.model_dump_json(include={"seed", "network", "augment", "optimizer"}),
     }
-    return network, data, describe(recipe.model, network.spec, sample_frames(data), provenance)
-
-
-def specify(dataset: Dataset, model: Component, settings: NetworkSettings) -> ModelSpec:
-    speed_mps = dataset.table.speed_mps
-    usual_mps = float(speed_mps.mean())
-    # Data whose speed is missing, or was left at zero, cannot teach one.
-    has_speed = usual_mps > MIN_USUAL_SPEED_MPS
-    if settings.speed_input and (speed_mps.isna().any() or not has_speed):
-        raise UserError(
-            "network.speed_input needs a speed in every frame; turn it off for this data."
-        )
-    return ModelSpec(
-        settings=settings,
-        views=dataset.cameras,
-        downscale=settings.downscale or getattr(model.factory, "downscale", 1),
-        crop_top=getattr(model.factory, "crop_top", 0.0)
-        if settings.crop_top is None
-        else settings.crop_top,
-        usual_speed_mps=usual_mps if has_speed else None,
-    )
+    description = describe(recipe.model, network.spec, sample_frames(data), provenance)
+    return network, data, description | {"trained_frames": before.plus(dataset, selection.train)}
 
 
 def new_network(model: Component, spec: ModelSpec, seed: int) -> Network:
@@ -73,7 +62,10 @@ def new_network(model: Component, spec: ModelSpec, seed: int) -> Network:
 
 def trained_network(checkpoint: Path, model: Component, settings: NetworkSettings) -> Network:
     network = load_checkpoint(checkpoint).network
-    if type(network.model) is not model.factory or network.spec.settings != settings:
+    then, now = (
+        each.model_dump(exclude=FIXED_BY_CHECKPOINT) for each in (network.spec.settings, settings)
+    )
+    if type(network.model) is not model.factory or then != now:
         raise UserError(
             f"{checkpoint} was trained with another model= or other network keys; "
             "repeat those of its config.yaml."

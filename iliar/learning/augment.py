@@ -12,7 +12,8 @@ import torch
 
 from iliar.component import instantiate
 from iliar.learning.batches import Batch
-from iliar.learning.outputs import OUTPUTS, Steering
+from iliar.learning.faults import add_faults
+from iliar.learning.outputs import OUTPUTS, Confidence, Steering
 from iliar.learning.settings import AugmentSettings
 
 LUMA = np.array([0.299, 0.587, 0.114])
@@ -28,8 +29,9 @@ def to_unit_range(images: torch.Tensor) -> torch.Tensor:
 
 
 class Augmentation:
-    def __init__(self, settings: AugmentSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: AugmentSettings, symmetric: np.ndarray | None = None) -> None:
+        """`symmetric` says which of the dataset's rows may be mirrored, if not all."""
+        self._settings, self._symmetric = settings, symmetric
         self._transforms: list[Callable[[Batch], Batch]] = [
             instantiate(f"augment.transforms.{name}", keys)
             for name, keys in settings.transforms.items()
@@ -38,8 +40,12 @@ class Augmentation:
     def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
         """From uint8 images, in random order, to floats from 0 to 1."""
         mirrored = rng.random(len(batch.images)) < self._settings.mirror_share
-        batch = _mirror(batch, np.flatnonzero(mirrored))
+        if self._symmetric is not None:
+            mirrored &= self._symmetric[batch.rows]
+        batch = _mirror(batch._replace(rows=None), np.flatnonzero(mirrored))
         batch = batch._replace(images=_vary_appearance(batch.images, self._settings, rng))
+        if Confidence.name in batch.labels:
+            batch = add_faults(batch, self._settings.fault_share, rng)
         for transform in self._transforms:
             batch = transform(batch)
         return batch

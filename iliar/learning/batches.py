@@ -26,6 +26,7 @@ class Batch(NamedTuple):
     images: torch.Tensor
     speed_mps: torch.Tensor  # NaN if unknown
     labels: dict[str, torch.Tensor]  # by the name of the output; NaN if unknown
+    rows: np.ndarray | None = None  # of the dataset, until the batch is finished
 
     def apply(self, function: Callable[[torch.Tensor], torch.Tensor]) -> "Batch":
         return apply_to_collection(self, torch.Tensor, function)

@@ -19,7 +19,7 @@ from iliar.errors import UserError
 from iliar.learning.network import Network
 from iliar.learning.spec import ModelSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,12 @@ from iliar.keys import short_key
 from iliar.learning.augment import Augmentation, to_unit_range
 from iliar.learning.batches import Batch, Batches, feed_to, reuse_freed_memory
 from iliar.learning.images import ImageStore
-from iliar.learning.selection import balance, select
+from iliar.learning.selection import Selection, balance
 from iliar.learning.settings import AugmentSettings, DataSettings
 from iliar.learning.spec import ModelSpec
+from iliar.learning.viewpoints import Viewpoints
 from iliar.recording.dataset import Dataset
+from iliar.recording.geometry import read_geometry
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +28,7 @@ class DrivingData(pl.LightningDataModule):
     def __init__(
         self,
         dataset: Dataset,
+        selection: Selection,
         settings: DataSettings,
         augmentation: AugmentSettings,
         spec: ModelSpec,
@@ -33,8 +36,13 @@ class DrivingData(pl.LightningDataModule):
     ) -> None:
         super().__init__()
         self.dataset, self.settings, self.spec, self._seed = dataset, settings, spec, seed
-        self._augmentation = Augmentation(augmentation)
-        self.selection = select(dataset, settings)
+        self.selection = selection
+        self._augmentation = Augmentation(
+            augmentation, _symmetric(dataset, selection, augmentation)
+        )
+        self._viewpoints = None
+        if spec.setup and (augmentation.warp_share or augmentation.fault_share):
+            self._viewpoints = Viewpoints(spec, augmentation, read_geometry(dataset).mounts)
         if repeated := len(self.selection.repeated):
             log.warning(
                 "%d frames are exact copies of others and are left out; "
@@ -99,27 +107,34 @@ class DrivingData(pl.LightningDataModule):
             assert self.trainer is not None
             # From the epoch alone, so that a resumed run draws what an unbroken one would.
             place = [self._seed, self.trainer.current_epoch, self.trainer.global_rank, 2]
-            return self._feed(partial(self._augmentation, rng=np.random.default_rng(place)), parts)
+            return self._feed(partial(self._augmented, rng=np.random.default_rng(place)), parts)
 
         return Batches(rows, self.settings.batch_size, feed)
 
     def val_dataloader(self) -> Batches:
         def plain(batch: Batch) -> Batch:
-            return batch._replace(images=to_unit_range(batch.images))
+            return batch._replace(
+                images=to_unit_range(self.spec.crop_stored(batch.images)), rows=None
+            )
 
         # Every process validates on all of it, so that none is padded and all agree when to stop.
         rows = self.selection.validation
         return Batches(lambda: rows, self.settings.batch_size, partial(self._feed, plain))
 
     def load(self, rows: np.ndarray) -> Batch:
-        shape = (len(rows), *self.spec.shape)
+        shape = (len(rows), *self.spec.stored_shape)
         images = torch.empty(shape, dtype=torch.uint8, pin_memory=self._device.type == "cuda")
         self._store.load(rows, images.numpy())
         labels = {name: torch.from_numpy(values[rows]) for name, values in self._labels.items()}
         if (broken := self._store.broken[rows]).any():
             for values in labels.values():
                 values[broken] = torch.nan
-        return Batch(images, torch.from_numpy(self._speed_mps[rows]), labels)
+        return Batch(images, torch.from_numpy(self._speed_mps[rows]), labels, rows)
+
+    def _augmented(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        if self._viewpoints:
+            return self._augmentation(self._viewpoints(batch, rng), rng)
+        return self._augmentation(batch._replace(images=self.spec.crop_stored(batch.images)), rng)
 
     @property
     def _device(self) -> torch.device:
@@ -127,3 +142,16 @@ class DrivingData(pl.LightningDataModule):
 
     def _feed(self, finish: Callable[[Batch], Batch], parts: list[np.ndarray]) -> Iterator[Batch]:
         return feed_to(self._device, self.load, finish, parts)
+
+
+def _symmetric(dataset: Dataset, selection: Selection, settings: AugmentSettings) -> np.ndarray:
+    """Mirrored, a drive in the right lane would teach the left one."""
+    known = [settings.mirror_any_line or bool(each and each.symmetric) for each in dataset.setups]
+    symmetric = np.array(known)[dataset.table.chunk.to_numpy()]
+    if settings.mirror_share and not symmetric[selection.train].all():
+        log.info(
+            "%d frames are not known to follow the middle of the road, so they are not mirrored; "
+            "if they do, add augment.mirror_any_line=true.",
+            (~symmetric[selection.train]).sum(),
+        )
+    return symmetric

@@ -47,6 +47,8 @@ def export_onnx(checkpoint: Checkpoint, path: Path, precision: Precision = "fp32
         if precision == "int8":
             model = _quantise(model, feeds)
     details = {"precision": precision, "iliar_version": iliar.__version__}
+    if spec.setup is not None:
+        details[policy.SETUP_KEY] = spec.setup.model_dump_json()
     onnx.helper.set_model_props(model, {**checkpoint.provenance, **details})
     with files.atomic_path(path) as partial:
         partial.write_bytes(model.SerializeToString())

@@ -17,12 +17,12 @@ MAX_THREADS = 8  # they release the GIL only while they decode and copy
 
 
 def stack_views(frames: Frames, spec: ModelSpec, out: np.ndarray | None = None) -> np.ndarray:
-    """(3 × views, height, width) uint8: what the exported graph makes of these frames itself."""
-    full_px, small_px = spec.settings.size_px, spec.width_px
+    """(3 × views, height, width) uint8: as the exported graph shrinks them, roughly cropped."""
+    full_px, small_px = spec.settings.size_px, spec.view_px
     views = jpeg.decode_views(frames, (full_px, full_px))
-    stacked = np.empty(spec.shape, np.uint8) if out is None else out
+    stacked = np.empty(spec.stored_shape, np.uint8) if out is None else out
     for index, view in enumerate(views if spec.views == 3 else views[1:2]):
-        small = jpeg.resize(view, (small_px, small_px))[-spec.height_px :]
+        small = jpeg.resize(view, (small_px, small_px))[spec.stored_rows]
         cv2.split(small, list(stacked[3 * index : 3 * index + 3]))
     return stacked
 
@@ -31,7 +31,7 @@ class ImageStore:
     def __init__(self, dataset: Dataset, spec: ModelSpec) -> None:
         self._dataset = dataset
         self._spec = spec
-        self._shape = spec.shape
+        self._shape = spec.stored_shape
         self._cache = np.empty((0, *self._shape), np.uint8)
         self._slot = np.full(len(dataset.table), -1)
         self._threads = min(joblib.cpu_count(), MAX_THREADS)

@@ -12,7 +12,7 @@ from torchmetrics import MaxMetric, MeanAbsoluteError, MeanMetric, R2Score
 from iliar.component import instantiate
 from iliar.learning.batches import Batch
 from iliar.learning.network import Network
-from iliar.learning.outputs import LossOptions, Steering
+from iliar.learning.outputs import Confidence, LossOptions, Steering
 from iliar.learning.recipe import LOSSES, OptimizerSettings
 
 WARM_UP_SHARE = 0.1
@@ -37,6 +37,7 @@ class DrivingModule(pl.LightningModule):
         self.val_loss = MeanMetric(nan_strategy="disable", sync_on_compute=False)
         self.val_mae = MeanAbsoluteError(sync_on_compute=False)
         self.val_r2 = R2Score(sync_on_compute=False)
+        self._val_confidence: list[torch.Tensor] = []
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["iliar"] = self._description
@@ -63,8 +64,13 @@ class DrivingModule(pl.LightningModule):
             self.val_loss.update(self._losses(predicted, batch.labels)[1] / share, valid.sum())
             for metric in (self.val_mae, self.val_r2):
                 metric.update(predicted[Steering.name][valid], batch.labels[Steering.name][valid])
+            if Confidence.name in predicted:
+                self._val_confidence.append(predicted[Confidence.name][valid])
 
     def on_validation_epoch_end(self) -> None:
+        if self._val_confidence:
+            self.network.calibrate(torch.cat(self._val_confidence))
+            self._val_confidence.clear()
         for name in ("train_loss", "worst_batch_mae", "val_loss", "val_mae", "val_r2"):
             metric = getattr(self, name)
             self.log(name, metric.compute(), prog_bar=name in ("val_loss", "val_r2"))
@@ -111,7 +117,8 @@ class DrivingModule(pl.LightningModule):
         losses = {}
         for name, output in self.network.outputs.items():
             # In place of an unknown label, the prediction gives no loss and no gradient.
-            known = labels[name].where(labels[name].isfinite(), predicted[name].detach())
+            targets = output.targets(labels, predicted)
+            known = targets.where(targets.isfinite(), predicted[name].detach())
             losses[output] = output.loss(predicted[name], known, options)
         monitored = [loss for output, loss in losses.items() if output.monitored]
         return torch.stack([*losses.values()]).sum(), torch.stack(monitored).sum()

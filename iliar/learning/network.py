@@ -1,13 +1,18 @@
 """A model with everything round it that must ship with its weights."""
 
+import math
+
 import torch
 from torch import nn
 from torch.nn import functional
 
+from iliar.control.safe_stop import TRUSTED_CONFIDENCE
+from iliar.learning.outputs import Confidence
 from iliar.learning.spec import ModelSpec
 
 # Keeps a blocked or black view from being stretched into noise.
 VARIANCE_FLOOR = 1e-4
+DOUBTED_SHARE = 0.005
 
 
 class Network(nn.Module):
@@ -16,6 +21,9 @@ class Network(nn.Module):
         self.model = model
         self.spec = spec
         self.outputs = spec.named_outputs()
+        if Confidence.name in self.outputs:
+            self.confidence_odds: torch.Tensor
+            self.register_buffer("confidence_odds", torch.ones(()))
 
     def forward(
         self,
@@ -29,8 +37,18 @@ class Network(nn.Module):
         views = [left, forward, right] if spec.views == 3 else [forward]
         if spec.downscale > 1:
             views = [functional.avg_pool2d(view, spec.downscale) for view in views]
-        cropped = torch.cat(views, dim=1)[:, :, -spec.height_px :]
-        return tuple(self.predict(cropped, speed).values())
+        cropped = torch.cat(views, dim=1)[:, :, spec.rows, spec.columns]
+        predicted = self.predict(cropped, speed)
+        if (raw := predicted.get(Confidence.name)) is not None:
+            scaled = raw * self.confidence_odds
+            predicted[Confidence.name] = scaled / (scaled + 1 - raw)
+        return tuple(predicted.values())
+
+    def calibrate(self, held_out_confidence: torch.Tensor) -> None:
+        """Raise the odds of all confidence until the car would trust nearly all these frames."""
+        low = held_out_confidence.kthvalue(math.ceil(DOUBTED_SHARE * len(held_out_confidence)))[0]
+        wanted_odds = TRUSTED_CONFIDENCE / (1 - TRUSTED_CONFIDENCE)
+        self.confidence_odds.copy_((wanted_odds * (1 - low) / (low + 1e-6)).clamp(min=1))
 
     def predict(
         self, views: torch.Tensor, speed_mps: torch.Tensor | None

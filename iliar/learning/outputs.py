@@ -1,16 +1,20 @@
 """What a network can predict. To add an output, subclass `Output` and list it in `OUTPUTS`."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from iliar.control import policy
+from iliar.control.recovery import steering_back_per_m
 from iliar.learning.selection import Selection
 from iliar.learning.settings import DataSettings
 from iliar.recording.dataset import Dataset
+from iliar.recording.geometry import read_geometry
 
 if TYPE_CHECKING:
     from iliar.learning.spec import ModelSpec
@@ -18,6 +22,14 @@ if TYPE_CHECKING:
 SLOWEST_SPEED_SHARE = 0.3  # of the usual speed; below it, steering ignores the speed input
 SPEED_SHARE_PER_VALUE = 0.25  # of the usual speed
 SPEED_LOSS_WEIGHT = 2.0
+USUAL_LOCK_RAD = 10.05  # beside a path, any car's steering is learnt as if it had this range
+PATH_LOSS_WEIGHT = 6.0
+CONFIDENCE_LOSS_WEIGHT = 0.5
+# Confidence is taught to be a half where the near path is this far to one side of the truth.
+TOLERATED_WHEELBASES = 0.4
+NEAR_POINTS = slice(1, 5)
+
+Named = dict[str, torch.Tensor]  # by the name of the output
 
 
 class LossOptions(NamedTuple):
@@ -25,10 +37,19 @@ class LossOptions(NamedTuple):
     too_fast_weight: float
 
 
+class Shift(NamedTuple):
+    """How far warps have moved each sample's car, and how fast it was going."""
+
+    left_m: torch.Tensor
+    turn_rad: torch.Tensor
+    speed_mps: torch.Tensor
+
+
 class Output(ABC):
     name: ClassVar[str]  # its key in a batch's labels and in a network's predictions
     onnx_name: ClassVar[str]
     monitored: ClassVar[bool] = False  # whether it counts in `train_loss` and `val_loss`
+    blind_label: ClassVar[float] = math.nan  # for pictures that do not show the road
 
     def __init__(self, spec: "ModelSpec") -> None:
         self.spec = spec
@@ -46,6 +67,14 @@ class Output(ABC):
     def mirror(labels: torch.Tensor) -> torch.Tensor:
         """The labels of the same frames with left and right swapped."""
         return labels
+
+    def shift(self, labels: torch.Tensor, shift: Shift) -> torch.Tensor:
+        """The labels of the same frames seen from other poses."""
+        return labels
+
+    def targets(self, labels: Named, predicted: Named) -> torch.Tensor:
+        """What to learn from a batch, given all its labels and predictions."""
+        return labels[self.name]
 
     @abstractmethod
     def decode(self, values: torch.Tensor, speed_mps: torch.Tensor | None) -> torch.Tensor:
@@ -81,7 +110,26 @@ class Steering(Output):
     def mirror(labels: torch.Tensor) -> torch.Tensor:
         return -labels
 
+    def shift(self, labels: torch.Tensor, shift: Shift) -> torch.Tensor:
+        assert self.spec.setup is not None
+        vehicle = self.spec.setup.vehicle
+        speed_mps = shift.speed_mps.nan_to_num(self.spec.usual_speed_mps or 0.0)
+        back_per_m = steering_back_per_m(vehicle, speed_mps, shift.left_m, shift.turn_rad)
+        added_rad = vehicle.steering_ratio * torch.atan(vehicle.wheelbase_m * back_per_m)
+        return (labels + added_rad).clamp(-vehicle.max_steering_rad, vehicle.max_steering_rad)
+
+    @property
+    def _unit_rad(self) -> float:
+        setup = self.spec.setup if self.spec.path_scale else None
+        return setup.vehicle.max_steering_rad / USUAL_LOCK_RAD if setup else 1.0
+
+    def loss(
+        self, predicted: torch.Tensor, labels: torch.Tensor, options: LossOptions
+    ) -> torch.Tensor:
+        return super().loss(predicted / self._unit_rad, labels / self._unit_rad, options)
+
     def decode(self, values: torch.Tensor, speed_mps: torch.Tensor | None) -> torch.Tensor:
+        values = values * self._unit_rad
         if not self.spec.settings.speed_input:
             return values[:, 0]
         usual_mps = self.spec.usual_speed_mps
@@ -119,5 +167,76 @@ class TargetSpeed(Output):
         return SPEED_LOSS_WEIGHT * (caution * error**2).mean()
 
 
+class LineAhead(Output):
+    name = "path_xy_m"
+    onnx_name = policy.PATH_OUTPUT
+    monitored = True
+
+    def __init__(self, spec: "ModelSpec") -> None:
+        super().__init__(spec)
+        if (scale := spec.path_scale) and spec.setup:
+            wheelbase_m, zeros = spec.setup.vehicle.wheelbase_m, [0.0] * len(scale.mean_ahead)
+            self._mean_m = wheelbase_m * torch.tensor([scale.mean_ahead, zeros]).T
+            self._spread_m = wheelbase_m * torch.tensor([scale.spread_ahead, scale.spread_left]).T
+
+    @property
+    def width(self) -> int:
+        return 2 * len(self.spec.path_scale.mean_ahead) if self.spec.path_scale else 0
+
+    def labels(self, dataset: Dataset, selection: Selection, settings: DataSettings) -> np.ndarray:
+        return read_geometry(dataset).lines_ahead_m
+
+    @staticmethod
+    def mirror(labels: torch.Tensor) -> torch.Tensor:
+        return torch.stack([labels[..., 0], -labels[..., 1]], dim=-1)
+
+    def shift(self, labels: torch.Tensor, shift: Shift) -> torch.Tensor:
+        points_m = torch.view_as_complex(labels) - 1j * shift.left_m[:, None]
+        return torch.view_as_real(points_m * torch.exp(-1j * shift.turn_rad[:, None]))
+
+    def decode(self, values: torch.Tensor, speed_mps: torch.Tensor | None) -> torch.Tensor:
+        if self._mean_m.device != values.device:
+            self._mean_m, self._spread_m = self._mean_m.to(values), self._spread_m.to(values)
+        return self._mean_m + self._spread_m * values.unflatten(1, (-1, 2))
+
+    def loss(
+        self, predicted: torch.Tensor, labels: torch.Tensor, options: LossOptions
+    ) -> torch.Tensor:
+        return PATH_LOSS_WEIGHT * ((predicted - labels) / self._spread_m).abs().mean()
+
+
+class Confidence(Output):
+    """Whether the pictures show the road, and the path that is read from them is right."""
+
+    name = onnx_name = policy.CONFIDENCE_OUTPUT
+    blind_label = 0.0
+
+    @property
+    def width(self) -> int:
+        return int(self.spec.settings.confidence)
+
+    def labels(self, dataset: Dataset, selection: Selection, settings: DataSettings) -> np.ndarray:
+        return np.ones(len(dataset.table))
+
+    def targets(self, labels: Named, predicted: Named) -> torch.Tensor:
+        if LineAhead.name not in labels or self.spec.setup is None:
+            return labels[self.name]
+        errors_m = (predicted[LineAhead.name].detach() - labels[LineAhead.name])[:, NEAR_POINTS]
+        error_m = errors_m[..., 1].abs().mean(dim=1).nan_to_num()
+        share = error_m / (TOLERATED_WHEELBASES * self.spec.setup.vehicle.wheelbase_m)
+        return labels[self.name] / (1 + share**4)
+
+    def decode(self, values: torch.Tensor, speed_mps: torch.Tensor | None) -> torch.Tensor:
+        return values[:, 0].sigmoid()
+
+    def loss(
+        self, predicted: torch.Tensor, labels: torch.Tensor, options: LossOptions
+    ) -> torch.Tensor:
+        logits = predicted.logit(eps=1e-6)
+        return CONFIDENCE_LOSS_WEIGHT * functional.binary_cross_entropy_with_logits(logits, labels)
+
+
 # In the order of the model's values. Stored checkpoints depend on it, so add at the end.
-OUTPUTS: dict[str, type[Output]] = {output.name: output for output in (Steering, TargetSpeed)}
+OUTPUTS: dict[str, type[Output]] = {
+    output.name: output for output in (Steering, TargetSpeed, LineAhead, Confidence)
+}

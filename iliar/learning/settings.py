@@ -50,6 +50,12 @@ class AugmentSettings(Settings):
     blur_share: Fraction
     mirror_share: Fraction
     blocked_side_share: Fraction
+    mirror_any_line: bool = False
+    warp_share: Fraction = 0.0
+    warp_offset_wheelbases: NonNegative = 0.0
+    warp_turn_share: Annotated[float, Field(ge=0, le=0.2)] = 0.0
+    warp_tilt_share: Annotated[float, Field(ge=0, le=0.2)] = 0.0
+    fault_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     transforms: dict[str, Target] = Field(default_factory=dict)  # each from a Batch to a Batch
 
 
@@ -64,3 +70,6 @@ class NetworkSettings(Settings):
     target_speed: bool
     target_speed_lead_frames: Frames
     speed_input: bool
+    crop_to_road: bool | None = False
+    path: bool = False
+    confidence: bool = False

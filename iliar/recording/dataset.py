@@ -34,7 +34,7 @@ class DamagedFrames(NamedTuple):
         return f"{self.path}{span}: {self.reason}"
 
 
-@dataclass
+@dataclass(eq=False)
 class Dataset:
     """`table` has a row for each valid frame, in recorded order.
 

@@ -13,7 +13,7 @@ import numpy as np
 from iliar import files
 from iliar.analysis.clip import Clip, Moment
 from iliar.analysis.drive_log import DriveLog, DriveLogger
-from iliar.analysis.latency import Response, estimate_latency, verdict
+from iliar.analysis.latency import Response, estimate_latency, verdict, with_remedy
 from iliar.analysis.scores import score_drives, summary_table
 from iliar.config.schemas import EvaluateConfig, LapsConfig
 from iliar.control.base import Controller
@@ -60,7 +60,7 @@ def check_controller(controller: Controller) -> list[str]:
 
 def load_checked_circuits(config: LapsConfig) -> list[Road]:
     config.check_sim()
-    roads = load_circuits(config.circuit)
+    roads = load_circuits(config.circuit, config.vehicle.track_m)
     for road in roads:
         warn_if_too_tight(config.build_task(road).road, config.vehicle)
     return roads
@@ -86,6 +86,9 @@ def write_results(
         drive_log.save(out / "drives" / f"{number:0{digits}d}.npz")
     responses = [Response.of(drive_log) for drive_log in drives]
     latency = estimate_latency(responses, config.vehicle, config.assumed_latency_s)
+    latency = with_remedy(
+        latency, config.controller, config.driving.cruise_mps, config.sensors.position_delay_s
+    )
     if latency and latency.configured_is_wrong:
         log.warning("%s", verdict(latency))
     metrics = score_drives(drives) | more_metrics | {"latency": latency and latency._asdict()}

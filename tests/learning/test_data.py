@@ -9,6 +9,7 @@ from iliar.errors import UserError
 from iliar.learning import assembly
 from iliar.learning.augment import to_unit_range
 from iliar.learning.data import DrivingData
+from iliar.learning.selection import select
 from iliar.recording.dataset import open_dataset
 from tests.chunks import foreign_chunk, record, sample
 
@@ -18,8 +19,9 @@ def prepared(root, *overrides):
         TrainConfig, ["network.size_px=32", "data.validation_gap_frames=2", *overrides]
     )
     dataset = open_dataset([root])
-    spec = assembly.specify(dataset, config.model, config.network)
-    data = DrivingData(dataset, config.data, config.augment, spec, seed=0)
+    selection = select(dataset, config.data)
+    spec = assembly.specify(dataset, selection, config.model, config.network)
+    data = DrivingData(dataset, selection, config.data, config.augment, spec, seed=0)
     data.setup("fit")
     return data, assembly.new_network(config.model, spec, 0).eval()
 

@@ -15,6 +15,7 @@ from iliar.errors import UserError
 from iliar.learning import assembly, export
 from iliar.learning.checkpoint import load_checkpoint
 from iliar.learning.run_folder import RunFolder
+from iliar.learning.selection import select
 from iliar.recording.dataset import open_dataset
 from iliar.workflows.train import train
 from tests.chunks import record, sample
@@ -45,7 +46,8 @@ def configured(data, overrides):
 
 def network(data, overrides):
     config = configured(data, overrides)
-    spec = assembly.specify(open_dataset([data]), config.model, config.network)
+    dataset = open_dataset([data])
+    spec = assembly.specify(dataset, select(dataset, config.data), config.model, config.network)
     return assembly.new_network(config.model, spec, 0)
 
 
@@ -69,7 +71,7 @@ def test_each_model_trains_exports_to_the_contract_and_drives(data, weights, mod
     assert b"site-packages" not in Path(alone).read_bytes()
 
     policy = Policy(Path(alone))
-    assert policy.metadata["data_fingerprint"] == run.read_about().data_fingerprint
+    assert policy.metadata["data_fingerprint"] == run.read_metadata().data_fingerprint
     shares = CameraAttention(policy).shares(sample(0).frames, 0.0)
     assert shares.sum() == pytest.approx(1) if model == "multicam" else shares is None
     assert laps(f"controller.model_path={alone} circuit=circuit1 laps=0.003").finished
@@ -138,7 +140,7 @@ def test_a_checkpoint_cannot_run_code():
 
 def test_the_stored_run_of_version_1_opens_whole():
     run = RunFolder(STORED)
-    assert run.read_about().key and len(run.read_history()) == run.read_metrics()["epochs"]
+    assert run.read_metadata().key and len(run.read_history()) == run.read_metrics()["epochs"]
     checkpoint = load_checkpoint(run.best_checkpoint)
     export.export_onnx(checkpoint, Path("again.onnx"))
     then, now = (

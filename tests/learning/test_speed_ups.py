@@ -13,6 +13,7 @@ from iliar.learning.batches import Batch
 from iliar.learning.checkpoint import Checkpoint
 from iliar.learning.export import export_onnx
 from iliar.learning.images import stack_views
+from iliar.learning.selection import select
 from iliar.recording.dataset import open_dataset
 from tests.training_fixtures import data  # noqa: F401
 
@@ -25,7 +26,7 @@ def dataset(data):  # noqa: F811
 def new_network(dataset, model):
     untrained = [] if model == "pilotnet" else ["model.pretrained=false"]
     config = compose(TrainConfig, [f"model={model}", "network.size_px=32", *untrained])
-    spec = assembly.specify(dataset, config.model, config.network)
+    spec = assembly.specify(dataset, select(dataset, config.data), config.model, config.network)
     return assembly.new_network(config.model, spec, 0).eval()
 
 

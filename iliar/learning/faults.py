@@ -1,0 +1,71 @@
+"""Spoils some training pictures, so that a network learns when it cannot see the road."""
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from iliar.learning.batches import Batch
+from iliar.learning.outputs import OUTPUTS
+
+CENTRE_ONLY_SHARE = 0.3
+KINDS = ("no road", "no road", "patches", "veil", "blur")
+
+
+def add_faults(batch: Batch, share: float, rng: np.random.Generator) -> Batch:
+    """To the last samples of a shuffled batch of floats, in place.
+
+    Where some of the road may still show, the labels stay, and the network's error decides.
+    """
+    count = rng.binomial(len(batch.images), share)
+    if not count:
+        return batch
+    spoilt = batch.images[-count:].unflatten(1, (-1, 3))
+    views, kind = spoilt.flatten(0, 1), rng.choice(KINDS)
+    if kind == "blur":
+        sizes = [max(round(size / rng.uniform(2, 8)), 2) for size in views.shape[2:]]
+        small = functional.adaptive_avg_pool2d(views, sizes)
+        changed = functional.interpolate(small, views.shape[2:], mode="bilinear")
+    elif kind == "veil":
+        cover = 0.4 + 0.6 * _uniform(views, 1, 1, rng) + 0.3 * _smooth(views, 1, 3, rng)
+        colour = _uniform(views, 1, 1, rng) + 0.2 * _smooth(views, 3, 2, rng)
+        changed = views.lerp(colour.clamp(0, 1), cover.clamp(0, 1))
+    else:
+        changed = _no_road(views, rng)
+        if kind == "patches":
+            cover = _smooth(views, 1, rng.integers(2, 7), rng) + _uniform(views, 1, 1, rng) - 0.5
+            changed = views.lerp(changed, (8 * cover).clamp(0, 1))
+    hit = np.s_[:, 1:2] if spoilt.shape[1] == 3 and rng.random() < CENTRE_ONLY_SHARE else np.s_[:]
+    spoilt[hit] = changed.view(spoilt.shape)[hit]
+    if kind == "no road":
+        for name, values in batch.labels.items():
+            values[-count:] = OUTPUTS[name].blind_label
+    return batch
+
+
+def _no_road(views: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
+    """Overlapping shapes and textures of many sizes, which photographs of anything resemble."""
+    picture = _uniform(views, 3, 1, rng) + 0.3 * _smooth(views, 3, rng.integers(2, 6), rng)
+    if rng.random() < 0.3:
+        upended = views.flip(2) if rng.random() < 0.5 else views.transpose(2, 3)
+        picture = functional.interpolate(upended, views.shape[2:], mode="bilinear")
+    for _ in range(rng.integers(4)):
+        shapes = _smooth(views, 1, rng.integers(3, 16), rng) - 0.4 * _uniform(views, 1, 1, rng)
+        colour = _uniform(views, 1, 1, rng).lerp(_uniform(views, 3, 1, rng), rng.random())
+        picture = picture.lerp(colour, (rng.uniform(2, 30) * shapes).clamp(0, 1))
+    grain = _smooth(views, rng.choice([1, 3]), rng.integers(6, 64), rng)
+    return (picture + grain * _uniform(views, 1, 1, rng) ** 2).clamp(0, 1)
+
+
+def _uniform(
+    views: torch.Tensor, channels: int, cells: int, rng: np.random.Generator
+) -> torch.Tensor:
+    values = rng.random((len(views), channels, cells, cells), np.float32)
+    return torch.from_numpy(values).to(views.device, non_blocking=True)
+
+
+def _smooth(
+    views: torch.Tensor, channels: int, cells: int, rng: np.random.Generator
+) -> torch.Tensor:
+    """Noise from −0.5 to 0.5 at the views' size, with so many features along each side."""
+    coarse = _uniform(views, channels, cells, rng) - 0.5
+    return functional.interpolate(coarse, views.shape[2:], mode="bilinear")

@@ -1,0 +1,107 @@
+"""Shows training frames from nearby poses, which teaches recoveries that nobody drove."""
+
+import math
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from iliar.camera import warp
+from iliar.learning.batches import Batch
+from iliar.learning.outputs import Confidence, Shift
+from iliar.learning.settings import AugmentSettings
+from iliar.learning.spec import ModelSpec
+
+WIDE_SHARE, WIDE_FACTOR = 0.3, 2.5  # of the warps, which stray so many times as far
+MAX_TILT_DEVIATIONS = 2.5
+KNOCK_DEG = (7.0, 30.0)
+
+
+class Viewpoints:
+    def __init__(self, spec: ModelSpec, settings: AugmentSettings, mounts: np.ndarray) -> None:
+        """`mounts` has each row's true height, pitch and side yaw, or NaN if they are unknown."""
+        assert spec.setup is not None
+        self._spec, self._settings, self._mounts = spec, settings, mounts
+        self._rig, self._wheelbase_m = spec.setup.camera, spec.setup.vehicle.wheelbase_m
+        # Data in which only some recordings have side cameras names only the centre one.
+        names = ("left", "centre", "right") if spec.views == 3 else ("centre",)
+        self._cameras = warp.stacked(self._rig.model_copy(update={"names": names}).cameras)
+        self._outputs = spec.named_outputs()
+        self._knock_share = settings.fault_share / 4 if Confidence.name in self._outputs else 0.0
+
+    def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        """From the stored part of each view to the network's, as uint8."""
+        assert batch.rows is not None
+        spec, settings = self._spec, self._settings
+        mounts, draws = self._mounts[batch.rows], rng.random(len(batch.rows))
+        chosen = (draws < settings.warp_share + self._knock_share) & np.isfinite(mounts[:, 0])
+        images = spec.crop_stored(batch.images).clone(memory_format=torch.contiguous_format)
+        if not chosen.any():
+            return batch._replace(images=images)
+
+        count, knocked = chosen.sum(), draws[chosen] < self._knock_share
+        spread = np.where(rng.random(count) < WIDE_SHARE, WIDE_FACTOR, 1.0)
+        left_m = rng.normal(0, spread * settings.warp_offset_wheelbases * self._wheelbase_m)
+        view_rad = math.radians(self._rig.field_of_view_deg)
+        turn_rad = rng.normal(0, spread * settings.warp_turn_share * view_rad)
+        height_m, pitch_deg, side_deg = mounts[chosen].T[..., None]
+        taken = self._cameras._replace(
+            height_m=height_m,
+            pitch_down_rad=np.radians(pitch_deg),
+            yaw_rad=np.radians(side_deg) * (np.arange(spec.views)[::-1] - spec.views // 2),
+        )
+        tilt = rng.normal(size=(2, count, 1)).clip(-MAX_TILT_DEVIATIONS, MAX_TILT_DEVIATIONS)
+        wanted = self._cameras.tilted(*(tilt * settings.warp_tilt_share * view_rad))
+        wanted = _knock(warp.moved(wanted, left_m[:, None], turn_rad[:, None]), knocked, rng)
+        between = warp.between(taken, wanted).cropped(spec.stored_window, spec.window)
+
+        def on_device(array: np.ndarray) -> torch.Tensor:
+            return torch.from_numpy(array).to(images.device, non_blocking=True)
+
+        samples = on_device(np.flatnonzero(chosen))
+        views = batch.images[samples].unflatten(1, (-1, 3)).flatten(0, 1)
+        warped = warp_views(views.float(), between, spec.shape[1:])
+        images[samples] = warped.add_(0.5).byte().view(-1, *spec.shape)
+        moves = on_device(np.array([left_m, turn_rad], np.float32))
+        shift, labels = Shift(moves[0], moves[1], batch.speed_mps[samples]), {}
+        spoilt = on_device(np.flatnonzero(chosen)[knocked])
+        for name, values in batch.labels.items():
+            output = self._outputs[name]
+            labels[name] = values.index_copy(0, samples, output.shift(values[samples], shift))
+            labels[name][spoilt] = output.blind_label
+        return batch._replace(images=images, labels=labels)
+
+
+def _knock(cameras: warp.Camera, knocked: np.ndarray, rng: np.random.Generator) -> warp.Camera:
+    """Roll, tip or turn the centre camera, or roll or tip them all.
+
+    Turning them all looks, in one frame, like turning the car; the autopilot finds that out itself.
+    """
+    count, views = np.broadcast(cameras.yaw_rad, cameras.roll_rad).shape
+    angles_rad = np.radians(rng.uniform(*KNOCK_DEG, count)) * rng.choice([-1, 1], count) * knocked
+    kinds = rng.integers(5, size=count)[:, None]
+    hit = (kinds < 2) | ((np.arange(views) == views // 2) & ((kinds < 4) | (views > 1)))
+    turned = hit & (kinds == 4)
+    # With one camera, a turn would be wrongly taught as a fault, so it becomes a roll.
+    rolled = (hit & (kinds % 2 == 0) & ~turned) | ((kinds == 4) & (views == 1))
+    tipped = hit & (kinds % 2 == 1)
+    return cameras._replace(
+        roll_rad=cameras.roll_rad + angles_rad[:, None] * rolled,
+        pitch_down_rad=cameras.pitch_down_rad + angles_rad[:, None] * tipped,
+        yaw_rad=cameras.yaw_rad + angles_rad[:, None] * turned,
+    )
+
+
+def warp_views(views: torch.Tensor, how: warp.Warp, size_px: tuple[int, ...]) -> torch.Tensor:
+    """`warp.warp_pictures` for (N, 3, height, width) floats, on whichever device holds them."""
+    down, across = ((2 * np.arange(size) + 1) / size - 1 for size in size_px)
+    below = down[:, None, None] >= how.horizon.reshape(-1, 1, 1, 1)
+    by_row = np.where(below, how.ground.reshape(-1, 1, 3, 3), how.sky.reshape(-1, 1, 3, 3))
+    starts = by_row[..., 1] * down[:, None] + by_row[..., 2]
+    start, slope, columns = (
+        torch.from_numpy(each.astype(np.float32)).to(views.device, non_blocking=True)
+        for each in (starts[..., None], by_row[..., :1], across)
+    )
+    points = torch.addcmul(start, slope, columns)
+    grid = (points[:, :, :2] / points[:, :, 2:].clamp_(min=1e-3)).transpose(2, 3)
+    return functional.grid_sample(views, grid, padding_mode="border", align_corners=False)
