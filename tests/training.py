@@ -36,7 +36,6 @@ TINY = (
 BATCHES_PER_EPOCH = 6
 NO_DRIVE = "closing_drive.circuit=null"
 TRAIN_ONLY = f"{NO_DRIVE} tracking.enabled=false"
-BARE = TRAIN_ONLY  # until the callers have switched
 
 
 def record(folder, overrides=""):
@@ -82,6 +81,11 @@ class Probe(PilotNet):
             return Path(name).read_text() == str(self.batches)
         except FileNotFoundError:
             return False
+
+
+class NearlyConstant(PilotNet):
+    def forward(self, views):
+        return 1e-6 * super().forward(views)
 
 
 _load = DrivingData.load

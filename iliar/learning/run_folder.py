@@ -53,9 +53,6 @@ class RunMetadata(_Versioned):
         return max(self.sweeps, key=lambda name: self.sweeps[name].joined_s, default=None)
 
 
-About, Membership = RunMetadata, SweepJob  # until the callers have switched
-
-
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
@@ -143,8 +140,7 @@ class RunFolder:
     def read_history(self) -> list[dict[str, Any]]:
         return _read_json(self.history, list[dict[str, Any]]) if self.history.exists() else []
 
-    about, read_about = metadata, read_metadata  # until the callers have switched
-    write_about, update_about = write_metadata, update_metadata
+    read_about = read_metadata  # until the callers have switched
 
     def status(self) -> Status:
         # Asked first, or a run that finishes meanwhile would look killed.

@@ -40,7 +40,9 @@ log = logging.getLogger(__name__)
 class ClosingDrive:
     config: EvaluateConfig | None  # None skips it
     skipped_because: str = ""
-    asked: dict[str, Any] | None = None  # the `closing_drive` keys
+    # The `closing_drive` keys with which version 0.1 has driven it too. None in a sweep, whose
+    # runs are all driven by the same code, to be compared.
+    old_settings: dict[str, Any] | None = None
 
     def is_missing(self, run: RunFolder) -> bool:
         """Whether a finished run lacks the scores of this drive."""
@@ -52,7 +54,7 @@ class ClosingDrive:
             return stored != _key(self.config, roads)
         # That key says nothing of the circuits, but the logs hold them.
         same_roads = roads_key([each.road for each in load_drives(run.drive)]) == roads_key(roads)
-        return not (same_roads and run.read_config()["closing_drive"] == self.asked)
+        return not (same_roads and run.read_config()["closing_drive"] == self.old_settings)
 
     def run(self, run: RunFolder) -> dict[str, Any]:
         """Drive `run.model`, and return what that adds to the run's metrics."""
@@ -89,7 +91,8 @@ def plan_drive(config: TrainConfig, dataset: Dataset) -> ClosingDrive:
         world["driving"] = world.get("driving", {}) | line
     drive, circuit = compose_drive(config, world), settings.circuit
     if circuit != HELD_OUT:
-        if known := [road.name for road in load_circuits(circuit) if recorded.include(road)]:
+        roads = load_circuits(circuit, drive.vehicle.track_m)
+        if known := [road.name for road in roads if recorded.include(road)]:
             log.warning("The closing drive is not held out: the data has %s.", ", ".join(known))
     elif world["sim"].get("_target_") != drive.sim.target:
         return ClosingDrive(
@@ -101,7 +104,8 @@ def plan_drive(config: TrainConfig, dataset: Dataset) -> ClosingDrive:
         generated = map(generate_road, itertools.count(FIRST_HELD_OUT_SEED))
         unseen = (road.name for road in generated if not recorded.include(road))
         circuit = list(itertools.islice(unseen, settings.held_out_count))
-    return ClosingDrive(drive.model_copy(update={"circuit": circuit}), asked=settings.model_dump())
+    old_settings = None if config.tracking.sweep else settings.model_dump()
+    return ClosingDrive(drive.model_copy(update={"circuit": circuit}), old_settings=old_settings)
 
 
 def compose_drive(config: TrainConfig, recorded: dict[str, Any]) -> EvaluateConfig:

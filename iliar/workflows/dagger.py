@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from iliar import files
+from iliar.analysis.ranking import beats_constant, run_scores, sort_key
 from iliar.config.pipeline import DaggerConfig
 from iliar.config.schemas import CollectConfig
 from iliar.config.training import TrainConfig
@@ -121,14 +122,11 @@ def _collect_round(
 def _keep_best(run: RunFolder, rounds: list[RunFolder]) -> dict[str, Any]:
     """Copy the round that drove best, or the last if they did not all have the same drive."""
     metrics = [each.read_metrics() for each in rounds]
-    same_drive = len({each.get("drive_key") for each in metrics}) == 1
-
-    def badness(number: int) -> tuple[float, ...]:
-        drive = same_drive and metrics[number].get("drive")
-        scores = (not drive["finished"], drive["departures"], drive["cte_rms_m"]) if drive else ()
-        return (metrics[number].get("beats_constant") is False, *scores, -number)
-
-    number = min(range(len(rounds)), key=badness)
+    by_drive = "drive" in metrics[0] and len({each.get("drive_key") for each in metrics}) == 1
+    ranks = [
+        sort_key(run_scores(each)) if by_drive else [not beats_constant(each)] for each in metrics
+    ]
+    number = min(reversed(range(len(rounds))), key=ranks.__getitem__)
     best = rounds[number]
     for earlier in (run.metrics, *iliar_files(run.drive)):
         earlier.unlink(missing_ok=True)

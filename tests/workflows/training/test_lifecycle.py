@@ -145,7 +145,7 @@ def test_evaluate_keeps_out_of_an_interrupted_run(data):
 
 @pytest.mark.parametrize("verb", ["train", "dagger", "demo"])
 def test_the_last_line_says_that_a_network_learnt_nothing(data, capsys, verb):
-    keys = f"{SHORT} optimizer.lr=1e-9 out=out"
+    keys = f"{SHORT} model._target_=tests.training.NearlyConstant out=out"
     keys += {"train": "", "dagger": " rounds=0", "demo": " laps=0.002"}[verb]
     assert command(verb, training.tiny(data, keys)) is None
     assert "no better than a constant" in capsys.readouterr().out.splitlines()[-1]
