@@ -10,7 +10,7 @@ circuit: random # where to collect
 rounds: 3 # after round 0, in which the expert drives
 round_frames: null # added in each; null is half of `frames`
 round_epochs: null # of training in each; null is half of trainer.max_epochs
-start_from: null
+start_from: null # a run or checkpoint whose weights round 0 starts with
 data:
   root: [] # recordings to use in round 0, instead of collecting
 

@@ -12,9 +12,9 @@ train_circuit: random
 rounds: 0 # of DAgger
 round_frames: null
 round_epochs: null
-start_from: null
+start_from: null # a run or checkpoint whose weights to start with
 data:
-  root: []
+  root: [] # recordings to train on, instead of collecting
 
 hydra:
   help:

@@ -4,7 +4,7 @@ defaults:
   - experiment: null
 
 circuit: [circuit1, circuit2, circuit3]
-variety: 0.0 # above 0, the seed changes the look of the scene too
+variety: 0.0 # above 0, the seed changes the appearance of the scene too
 
 hydra:
   help:

@@ -140,8 +140,6 @@ class RunFolder:
     def read_history(self) -> list[dict[str, Any]]:
         return _read_json(self.history, list[dict[str, Any]]) if self.history.exists() else []
 
-    read_about = read_metadata  # until the callers have switched
-
     def status(self) -> Status:
         # Asked first, or a run that finishes meanwhile would look killed.
         locked = OutputFolder(self.path).is_locked()
@@ -151,9 +149,6 @@ class RunFolder:
         if locked and metadata.ended_s is None:
             return "RUNNING"
         return "FINISHED" if self.metrics.exists() else "KILLED"
-
-    def claimed(self) -> Any:  # until the callers have switched
-        return OutputFolder(self.path).locked()
 
 
 def _read_json(path: Path, shape: Any) -> Any:
