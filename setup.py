@@ -21,7 +21,7 @@ def files(*patterns: str) -> list[str]:
 setup(
     name="iliar",
     version=re.findall(r'__version__ = "(.+)"', (HERE / "iliar/__init__.py").read_text())[0],
-    description="Teach a car to drive from three cameras by cloning an expert",
+    description="Teach a car to drive from its cameras by cloning an expert",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
@@ -36,7 +36,7 @@ setup(
         # Where `ros2 run` looks. As entry points, names such as `mpc` would land on the PATH.
         (f"lib/{ROS_PACKAGE}", files("resource/bin/*")),
     ],
-    install_requires=requirements("car") + requirements("workstation"),
+    install_requires=requirements("car") + requirements("experts") + requirements("workstation"),
     extras_require={"dev": requirements("dev")},
     entry_points={"console_scripts": ["iliar = iliar.__main__:main"]},
 )
