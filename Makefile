@@ -29,6 +29,6 @@ format: $(INSTALLED)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-# Suites that set up more than Python packages: ROS 2, Gazebo and SLURM.
+# Suites with an environment of their own: ROS 2, Gazebo, SLURM and the lowest versions.
 include $(wildcard tests/*/suite.mk)
 include benchmarks/bench.mk

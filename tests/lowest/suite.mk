@@ -1,0 +1,19 @@
+# The oldest version that requirements/ allows of each direct dependency, with the newest of the rest.
+LOWEST_REQUIREMENTS := $(addprefix requirements/,car.txt experts.txt workstation.txt dev.txt)
+# Between them they collect, convert, train, export, drive and track, and use every dependency.
+LOWEST_TESTS := tests/analysis tests/camera tests/config tests/recording tests/road \
+	$(addprefix tests/control/test_,autopilot.py cockpit.py mpc.py) \
+	$(addprefix tests/learning/test_,batches.py models.py) \
+	$(addprefix tests/workflows/test_,audit.py collect.py evaluate.py) \
+	$(addprefix tests/workflows/training/test_,sweep.py track.py train.py)
+
+.PHONY: test-lowest
+
+.venv-lowest/.installed: $(INSTALLED) $(LOWEST_REQUIREMENTS)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --resolution lowest-direct $(addprefix -r ,$(LOWEST_REQUIREMENTS))
+	$(BIN)/uv pip install --quiet --python $(@D) --no-deps --editable .
+	@touch $@
+
+test-lowest: .venv-lowest/.installed
+	OMP_NUM_THREADS=1 .venv-lowest/bin/python -m pytest --numprocesses=2 --dist=loadfile $(LOWEST_TESTS)
