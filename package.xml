@@ -2,14 +2,16 @@
 <package format="3">
   <name>iliar_solution</name>
   <version>0.1.0</version>
-  <description>Drive a car from three cameras with a network cloned from an expert</description>
+  <description>Drive a car from its cameras with a network cloned from an expert</description>
   <!-- The format demands an address. This one reaches nobody. -->
   <maintainer email="iliar@example.invalid">The iliar project</maintainer>
   <license>MIT</license>
 
-  <!-- The Python packages are in requirements/car.txt. -->
+  <!-- The Python packages are in requirements/ros.txt. -->
+  <exec_depend>ackermann_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>joy</exec_depend>
   <exec_depend>launch_ros</exec_depend>

@@ -5,6 +5,6 @@
   <let name="has_screen" value="$(not-equals '$(env DISPLAY -)$(env WAYLAND_DISPLAY -)' --)"/>
   <arg name="rviz" default="$(and $(var has_rviz) $(var has_screen))" description="open RViz"/>
 
-  <node pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share iliar_solution)/launch/iliar.rviz" if="$(var rviz)"/>
+  <node pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share iliar_solution)/launch/iliar.rviz -f $(var world_frame)" if="$(var rviz)"/>
   <node pkg="iliar_solution" exec="simulator" output="screen" on_exit="shutdown" unless="$(equals $(var sim) none)"/>
 </launch>

@@ -1,4 +1,4 @@
-"""A simulated car's side of the audibot's topics."""
+"""A simulated car's side of its topics."""
 
 import array
 import math
@@ -10,7 +10,9 @@ from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
+from iliar.config.ros import PEDALS
 from iliar.control.mux import BRAKE, THROTTLE
+from iliar.control.speed_commands import SpeedCommand, SpeedToPedals
 from iliar.sim.base import Simulator
 from iliar.vehicle.messages import Command
 
@@ -18,39 +20,31 @@ from . import topics
 from .commands import listen_to_commands
 from .geometry import to_pose, to_stamp
 from .node import IliarNode
-from .topics import CAR_FRAME, RELIABLE, WORLD_FRAME
+from .speed_messages import SpeedMessages
+from .topics import RELIABLE
 
 
 class CarTopics:
     def __init__(self, node: IliarNode[Any], sim: Simulator) -> None:
-        self._sim = sim
-        self._command, self._commanded = Command(), False
-        self._heard_s: dict[str, float] = {}
-        self._odometry = node.create_publisher(Odometry, topics.ODOMETRY, RELIABLE)
+        self._sim, self._settings = sim, node.config.ros
+        takes_pedals = self._settings.command_type == PEDALS
+        self.commands = PedalInput(node, sim) if takes_pedals else SpeedInput(node, sim)
+        self._odometry = node.create_publisher(Odometry, self._settings.odometry_topic, RELIABLE)
         self._twist = node.create_publisher(TwistStamped, topics.TWIST, RELIABLE)
         self._tf = node.create_publisher(TFMessage, "/tf", RELIABLE)
-        self._cameras = [
-            node.create_publisher(CompressedImage, topic, RELIABLE)
-            for topic in topics.CAMERAS.values()
-        ]
-        need = node.inputs.need("commands")
-        listen_to_commands(node.inputs, topics.CAR, self._on_command, need)
-
-    def take_command(self) -> Command | None:
-        """None if nothing has arrived since the last call, which the car's watchdog notices."""
-        commanded, self._commanded = self._commanded, False
-        oldest_s = self._sim.time_s - self._sim.world.vehicle.pedal_timeout_s
-        lapsed: dict[str, Any] = {
-            pedal: 0.0 for pedal in (THROTTLE, BRAKE) if self._heard_s.get(pedal, 0.0) <= oldest_s
+        self._cameras = {
+            name: node.create_publisher(
+                CompressedImage, topics.camera(name, self._settings), RELIABLE
+            )
+            for name in sim.world.rig.names
         }
-        return self._command._replace(**lapsed) if commanded else None
 
     def publish(self) -> None:
         state, stamp = self._sim.state, to_stamp(self._sim.time_s)
-        on_the_car = Header(stamp=stamp, frame_id=CAR_FRAME)
+        on_the_car = Header(stamp=stamp, frame_id=self._settings.car_frame)
         in_the_world = {
-            "header": Header(stamp=stamp, frame_id=WORLD_FRAME),
-            "child_frame_id": CAR_FRAME,
+            "header": Header(stamp=stamp, frame_id=self._settings.world_frame),
+            "child_frame_id": self._settings.car_frame,
         }
         pose = to_pose(*state[:3])
         twist = Twist(
@@ -63,16 +57,56 @@ class CarTopics:
         transform = Transform(translation=shift, rotation=pose.orientation)
         link = TransformStamped(transform=transform, **in_the_world)
         # Rendering can be slow, and the recorder pairs frames with labels by when they arrive.
-        watched = any(camera.get_subscription_count() for camera in self._cameras)
-        frames = self._sim.frames() if watched else ()
+        watched = any(camera.get_subscription_count() for camera in self._cameras.values())
+        frames = self._sim.frames() if watched else None
         self._twist.publish(TwistStamped(header=on_the_car, twist=twist))
         self._odometry.publish(odometry)
         self._tf.publish(TFMessage(transforms=[link]))
-        for camera, image in zip(self._cameras, frames, strict=False):
-            data = array.array("B", image)
+        for name, camera in self._cameras.items() if frames else ():
+            data = array.array("B", getattr(frames, name))
             camera.publish(CompressedImage(header=on_the_car, format="jpeg", data=data))
 
-    def _on_command(self, channel: str, value: Any) -> None:
+
+class PedalInput:
+    """The audibot's four command topics. Its pedals lapse."""
+
+    def __init__(self, node: IliarNode[Any], sim: Simulator) -> None:
+        self._sim = sim
+        self._command, self._commanded = Command(), False
+        self._heard_s: dict[str, float] = {}
+        namespace, need = topics.pedal_namespace(node.config.ros), node.inputs.need("commands")
+        listen_to_commands(node.inputs, namespace, self._receive, need)
+
+    def take(self) -> Command | None:
+        """None if nothing has arrived since the last call, which the car's watchdog notices."""
+        commanded, self._commanded = self._commanded, False
+        oldest_s = self._sim.time_s - self._sim.world.vehicle.pedal_timeout_s
+        lapsed: dict[str, Any] = {
+            pedal: 0.0 for pedal in (THROTTLE, BRAKE) if self._heard_s.get(pedal, 0.0) <= oldest_s
+        }
+        return self._command._replace(**lapsed) if commanded else None
+
+    def _receive(self, channel: str, value: Any) -> None:
         if math.isfinite(value):
             self._command, self._commanded = self._command._replace(**{channel: value}), True
             self._heard_s[channel] = self._sim.time_s
+
+
+class SpeedInput:
+    """A robot's command topic, with the motor controller behind it."""
+
+    def __init__(self, node: IliarNode[Any], sim: Simulator) -> None:
+        self._sim, self._messages = sim, SpeedMessages(node.config)
+        self._motor = SpeedToPedals(sim.world.vehicle, node.config.driving.period_s)
+        self._wanted: SpeedCommand | None = None
+        kind, topic, need = self._messages.kind, self._messages.topic, node.inputs.need("commands")
+        node.inputs.listen(kind, topic, self._receive, topics.LATEST, need)
+
+    def take(self) -> Command | None:
+        """As `PedalInput.take`."""
+        wanted, self._wanted = self._wanted, None
+        return None if wanted is None else self._motor.command(wanted, self._sim.state.speed_mps)
+
+    def _receive(self, message: Any) -> None:
+        if math.isfinite(sum(wanted := self._messages.read(message))):
+            self._wanted = wanted

@@ -1,4 +1,4 @@
-"""The signed cross-track error, positive to the left, each time TF moves the car."""
+"""The signed cross-track error from the line to follow, each time TF moves the car."""
 
 import math
 import time
@@ -14,7 +14,6 @@ from . import topics
 from .inputs import PATIENCE_S
 from .node import IliarNode
 from .paths import RoadListener
-from .topics import CAR_FRAME, WORLD_FRAME
 from .transforms import Transforms
 
 STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -33,14 +32,15 @@ class DistToPath(IliarNode[NodeConfig]):
         self.inputs.listen(TFMessage, "/tf", self._on_tf, topics.BACKLOG, self.inputs.need("TF"))
 
     def _on_road(self, road: Road) -> None:
-        self._tracker = Tracker(road)
+        self._tracker = Tracker(road.lane(self.config.driving.lane_offset_m))
 
     def _on_tf(self, message: TFMessage) -> None:
+        world, car = self.config.ros.world_frame, self.config.ros.car_frame
         moved = self._transforms.add(message)
         self._moving |= moved
         # Only the moving link nearest the car counts: if it stops, the pose is stale.
-        links = [frame for frame in self._transforms.ancestry(CAR_FRAME) if frame in self._moving]
-        pose = self._transforms.pose(CAR_FRAME, WORLD_FRAME) if moved & {*links[:1]} else None
+        links = [frame for frame in self._transforms.ancestry(car) if frame in self._moving]
+        pose = self._transforms.pose(car, world) if moved & {*links[:1]} else None
         if pose is not None and math.isfinite(sum(pose)):
             self._located_s = time.monotonic()
             if self._tracker is not None:
@@ -48,6 +48,7 @@ class DistToPath(IliarNode[NodeConfig]):
         elif time.monotonic() - self._located_s > PATIENCE_S:
             self.inputs.warn(
                 "TF",
-                f"No transform from {WORLD_FRAME} to {CAR_FRAME} on /tf, which has "
-                f"{', '.join(self._transforms.frames)}; publish the link that is missing.",
+                f"No transform from {world} to {car} on /tf, which has "
+                f"{', '.join(self._transforms.frames)}; publish the link that is missing, or set "
+                "world_frame and car_frame.",
             )

@@ -30,7 +30,7 @@ class Driver(IliarNode[DriverConfig]):
         self._to_the_car = Command()
         self._stepped_s = self._due_s = -math.inf
         self.inputs.listen(String, topics.DRIVER, self._on_driver, topics.LATCHED)
-        listen_to_commands(self.inputs, topics.CAR, self._on_car_command)
+        listen_to_commands(self.inputs, topics.pedal_namespace(config.ros), self._on_car_command)
 
     @property
     def sent_instead(self) -> Command | None:

@@ -7,8 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rclpy.qos import QoSCompatibility, QoSProfile, qos_check_compatible
 from rclpy.subscription import Subscription
 
@@ -37,6 +39,14 @@ class Inputs:
         self._node = node
         self._needs: list[Need] = []
         self._warned_s: dict[str, float] = {}
+        self._warning = (-math.inf, "")
+
+    @property
+    def trouble(self) -> str:
+        """What is wrong with the inputs now, as far as is known."""
+        warned_s, text = self._warning
+        missing = next((need.said for need in self._needs if need.said), "")
+        return missing or (text if time.monotonic() - warned_s < PATIENCE_S else "")
 
     def need(self, purpose: str, once: bool = False) -> Need:
         self._needs.append(Need(purpose, once))
@@ -52,7 +62,7 @@ class Inputs:
         *,
         timed: bool = False,
         raw: bool = False,
-    ) -> None:
+    ) -> Subscription:
         """With `timed` the callback also gets the `time.time()` at which the message arrived."""
 
         def receive(message: Any, info: dict[str, int]) -> None:
@@ -70,9 +80,25 @@ class Inputs:
         )
         if need is not None:
             need.subscriptions.append(subscription)
+        return subscription
+
+    def need_listener(self, publisher: Publisher, topic_key: str, type_key: str) -> None:
+        """Says why, while nothing subscribes. The keys are the settings that would mend it."""
+
+        def check() -> None:
+            if not publisher.get_subscription_count():
+                topic = publisher.topic_name
+                others = self._node.get_subscriptions_info_by_topic(topic)
+                text = f"Nothing subscribes to {topic}; start the car's driver, or set {topic_key}."
+                if others:
+                    text = f"{topic} is read as {others[0].topic_type}; set {type_key}."
+                self.warn(topic, text)
+
+        self._node.create_timer(PATIENCE_S, check, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def warn(self, subject: str, text: str) -> None:
         """At most once in `REMINDER_S` for each subject."""
+        self._warning = (time.monotonic(), text)
         if time.monotonic() - self._warned_s.get(subject, -math.inf) >= REMINDER_S:
             self._warned_s[subject] = time.monotonic()
             self._node.get_logger().warning(text)
@@ -92,7 +118,7 @@ class Inputs:
         reasons = [reason for each in need.subscriptions if (reason := self._obstacle(each))]
         if reasons:
             return reasons[0]
-        topic, kind = need.subscriptions[0].topic_name, _type_name(need.subscriptions[0])
+        topic, kind = need.subscriptions[0].topic_name, type_name(need.subscriptions[0].msg_type)
         ours = {each.topic_name for other in self._needs for each in other.subscriptions}
         ours |= {each.topic_name for each in self._node.publishers}
         others = [
@@ -106,7 +132,7 @@ class Inputs:
 
     def _obstacle(self, subscription: Subscription) -> str | None:
         """None if the topic has no publisher."""
-        topic, kind = subscription.topic_name, _type_name(subscription)
+        topic, kind = subscription.topic_name, type_name(subscription.msg_type)
         for publisher in self._node.get_publishers_info_by_topic(topic):
             if publisher.topic_type != kind:
                 return f"{topic} carries {publisher.topic_type}; publish {kind} on it"
@@ -118,6 +144,5 @@ class Inputs:
         return None
 
 
-def _type_name(subscription: Subscription) -> str:
-    kind = subscription.msg_type
+def type_name(kind: type) -> str:
     return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"

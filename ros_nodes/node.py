@@ -1,8 +1,8 @@
 """What every node has: the composed config, ROS parameters over it, and a clean exit."""
 
 import gc
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any, Generic, TypeVar
 
 import rclpy
@@ -97,10 +97,21 @@ class IliarNode(Node, Generic[ConfigType]):
         return SetParametersResult(successful=True)
 
 
+@contextmanager
+def explain_missing_packages() -> Iterator[None]:
+    """A car may have only what its autopilot needs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"This node needs {error.name}, which is not installed; docs/ros.md has the command."
+        ) from error
+
+
 def run(make_node: Callable[[], IliarNode[Any]], interrupted: Callable[[], bool]) -> None:
     show_messages()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    with exit_on_error(), ExitStack() as cleanup:
+    with exit_on_error(), explain_missing_packages(), ExitStack() as cleanup:
         cleanup.callback(rclpy.shutdown)
         node, executor = make_node(), SingleThreadedExecutor()
         cleanup.callback(node.destroy_node)

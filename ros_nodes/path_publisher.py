@@ -11,4 +11,5 @@ from .paths import PathPublisher
 class RoadPublisher(IliarNode[NodeConfig]):
     def __init__(self) -> None:
         super().__init__("path_publisher", NodeConfig)
-        PathPublisher(self, topics.ROAD_PATH).publish(load_circuit(self.config.circuit))
+        road = load_circuit(self.config.circuit, self.config.vehicle.track_m)
+        PathPublisher(self, topics.ROAD_PATH).publish(road)

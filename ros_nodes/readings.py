@@ -9,6 +9,7 @@ from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from std_msgs.msg import Float64
 
+from iliar.config.ros import PEDALS
 from iliar.control.base import Decision
 from iliar.vehicle.messages import Measurements, State, Telemetry
 
@@ -38,12 +39,20 @@ class Readings:
         def need(purpose: str, callback: object) -> Need | None:
             return node.inputs.need(purpose) if callback else None
 
+        speed = need("speed", on_cte)
         for kind, topic, receive, needed in (
-            (TwistStamped, topics.TWIST, self._twist, need("speed", on_cte)),
-            (Odometry, topics.ODOMETRY, self._odometry, need("odometry", on_odometry)),
+            (TwistStamped, topics.TWIST, self._twist, speed),
+            (
+                Odometry,
+                node.config.ros.odometry_topic,
+                self._odometry,
+                speed or need("odometry", on_odometry),
+            ),
             (Float64, topics.DIST_TO_PATH, self._cte, need("cross-track error", on_cte)),
         ):
             node.inputs.listen(kind, topic, receive, topics.LATEST, needed)
+        if node.config.ros.command_type != PEDALS:
+            node.inputs.listen(Float64, topics.COMMANDED_SPEED, self._commanded, topics.LATEST)
 
     @property
     def state(self) -> State:
@@ -54,13 +63,23 @@ class Readings:
         return self._fresh("speed", self.state.speed_mps)
 
     @property
+    def speed_or_commanded_mps(self) -> float:
+        """A robot that reports no speed is taken to do what the mux asks of it."""
+        speed_mps = self.speed_mps
+        return speed_mps if math.isfinite(speed_mps) else self._fresh("commanded")
+
+    @property
     def cte_m(self) -> float:
         return self._fresh("cte")
 
     def telemetry(self, decision: Decision) -> Telemetry:
+        """The predicted path, given in the car's frame, stays in it if the pose is unknown."""
+        state = self.state
+        if math.isfinite(sum(state[:3])):
+            decision = decision.in_world_frame(state)
         measured = (self.speed_mps, self.cte_m, self._fresh("cte_rate"))
         measurements = Measurements(*decision.command[:3], *measured)
-        return Telemetry(measurements, *self.state[:3], decision.predicted_xy_m)
+        return Telemetry(measurements, *state[:3], decision.predicted_xy_m)
 
     def _fresh(self, name: str, otherwise: Any = math.nan) -> Any:
         heard_s, value = self._latest.get(name, (-math.inf, None))
@@ -71,6 +90,9 @@ class Readings:
 
     def _twist(self, message: TwistStamped) -> None:
         self._keep("speed", message.twist.linear.x)
+
+    def _commanded(self, message: Float64) -> None:
+        self._keep("commanded", message.data)
 
     def _odometry(self, message: Odometry) -> None:
         self._keep("state", to_state(message))

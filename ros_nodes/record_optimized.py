@@ -4,21 +4,26 @@ import math
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 
 from iliar import files
-from iliar.config.ros import NO_SIMULATOR, RecorderConfig, SimulatorConfig, compose_node
+from iliar.config.ros import RecorderConfig
+from iliar.control.mux import AUTOPILOT
 from iliar.recording.chunk import MAX_STEERING_RAD, Sample
+from iliar.recording.line_ahead import frame_geometry
 from iliar.recording.pairing import Pairing
-from iliar.recording.sidecar import Origin
+from iliar.recording.sidecar import Geometry
 from iliar.recording.stretches import StretchRecorder
-from iliar.vehicle.messages import Measurements, Telemetry
+from iliar.road.path import Road, Tracker
+from iliar.vehicle.messages import Telemetry
 
 from .cameras import Cameras, Shot
 from .node import IliarNode
-from .topics import BACKLOG, TELEMETRY
+from .origins import Origins
+from .paths import RoadListener
+from .poses import Poses
+from .topics import BACKLOG, DRIVER, LATCHED, TELEMETRY
 
 # A longer gap between frames starts a new recording.
 LONGEST_GAP_S = 0.3
@@ -31,12 +36,14 @@ class RecordOptimized(IliarNode[RecorderConfig]):
     def __init__(self) -> None:
         super().__init__("record_optimized", RecorderConfig)
         config = self.config
-        self._pairing = Pairing[Shot](config.ros.max_telemetry_age_s)
-        self._origin = Origin(
-            source="ros",
-            deliberate_recoveries=config.disturb and config.noise.lateral_mps2 > 0,
-            details=self._details(),
-        )
+        self._pairing = Pairing[tuple[Shot, bool]](config.ros.max_telemetry_age_s)
+        self._origins = Origins(config, self.arguments)
+        self._poses = Poses(self)
+        self._expert_drives = self._origins.expert_offset_m is not None
+        self._tracker: Tracker | None = None  # on the expert's line
+        if self._expert_drives:
+            RoadListener(self, self._on_road)
+            self.inputs.listen(String, DRIVER, self._on_driver, LATCHED)
         folder = files.new_folder(config.out or Path("data"), time.strftime("ros-%Y%m%d-%H%M%S"))
         self._recorder = StretchRecorder(folder.resolve(), config.recorder)
         self._stamp_s = math.nan
@@ -50,8 +57,8 @@ class RecordOptimized(IliarNode[RecorderConfig]):
 
     def close(self) -> None:
         with closing(self._recorder) as recorder:
-            # One turn for each message that may be waiting, on the cameras and the telemetry.
-            for _ in range(4 * BACKLOG.depth):
+            # One turn for each message that may be waiting, on the cameras, telemetry and odometry.
+            for _ in range(5 * BACKLOG.depth):
                 self.executor.spin_once(timeout_sec=0)
             self._store_settled(math.inf)
         self.get_logger().info(
@@ -60,19 +67,14 @@ class RecordOptimized(IliarNode[RecorderConfig]):
         if not recorder.frame_count:
             recorder.folder.rmdir()
 
-    def _details(self) -> dict[str, Any]:
-        details = {"arguments": self.arguments, "config": self.config.resolved()}
-        if self.arguments["sim"] in ("", NO_SIMULATOR):
-            return details
-        from iliar.road.circuits import load_circuit  # SciPy loads slowly
+    def _on_road(self, road: Road) -> None:
+        self._tracker = Tracker(road.lane(self._origins.expert_offset_m or 0.0))
 
-        # So that training can end with a drive in the world that was recorded.
-        world = compose_node(SimulatorConfig, self.arguments)
-        config = self.config.resolved() | world.resolved()
-        return details | {"circuit": load_circuit(world.circuit).name, "config": config}
+    def _on_driver(self, message: String) -> None:
+        self._expert_drives = message.data in (AUTOPILOT, "")
 
     def _on_shot(self, shot: Shot) -> None:
-        self._pairing.add_frame(shot.arrived_s, shot)
+        self._pairing.add_frame(shot.arrived_s, (shot, self._expert_drives))
         self._store_settled(shot.arrived_s - SETTLING_S)
 
     def _on_telemetry(self, message: Float64MultiArray, arrived_s: float) -> None:
@@ -80,25 +82,38 @@ class RecordOptimized(IliarNode[RecorderConfig]):
         self._store_settled(arrived_s)
 
     def _store_settled(self, heard_until_s: float) -> None:
-        for shot, measurements in self._pairing.take(heard_until_s):
+        for (shot, by_expert), measurements in self._pairing.take(heard_until_s):
             if self.finished:
                 return
-            if measurements is None:
+            if shot.frames is None:
+                self._skip("an image is broken")
+            elif measurements is None:
                 self._skip("they have no fresh telemetry (ros.max_telemetry_age_s)")
             elif not abs(measurements.steering_rad) <= MAX_STEERING_RAD:
                 self._skip(f"their telemetry's steering is {measurements.steering_rad}")
             elif measurements.speed_mps < REVERSING_MPS:
                 self._skip("the car is reversing")
             else:
-                self._store(shot, measurements)
+                self._store(shot, Sample(measurements, shot.frames), by_expert)
 
     def _skip(self, reason: str) -> None:
         self._skipped += 1
         self.inputs.warn("skip", f"Skipping frames: {reason}.")
 
-    def _store(self, shot: Shot, measurements: Measurements) -> None:
+    def _store(self, shot: Shot, sample: Sample, by_expert: bool) -> None:
         if not 0 < shot.stamp_s - self._stamp_s <= LONGEST_GAP_S:
             self._recorder.pause()
         self._stamp_s = shot.stamp_s
-        self._recorder.add(self._origin, Sample(measurements, shot.frames), shot.stamp_s)
+        origin = self._origins.get(shot.fitted(self.config.camera), shot.undistorted, by_expert)
+        self._recorder.add(origin, sample, shot.stamp_s, self._geometry(shot.stamp_s, by_expert))
         self.finished = self._recorder.frame_count == self.config.frames
+
+    def _geometry(self, stamp_s: float, by_expert: bool) -> Geometry | None:
+        if (state := self._poses.at(stamp_s)) is None:
+            return None
+        wheelbase_m = self.config.vehicle.wheelbase_m
+        if self._tracker is None:
+            return frame_geometry(state, wheelbase_m)
+        progress_m = self._tracker.update(*state[:3]).progress_m
+        line = self._tracker.road if by_expert else None
+        return frame_geometry(state, wheelbase_m, line, progress_m)

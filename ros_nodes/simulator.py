@@ -1,4 +1,4 @@
-"""Whichever simulator the config names, in real time, on the audibot's topics."""
+"""Whichever simulator the config names, in real time, on the car's topics."""
 
 from rosgraph_msgs.msg import Clock
 
@@ -20,13 +20,14 @@ class SimulatorNode(IliarNode[SimulatorConfig]):
         config = self.config
         if not config.spawn_car and "spawn_car" in config.sim.arguments:
             config = changed(config, {"sim.spawn_car": False})
-        self._sim = config.build_sim(config.build_world(load_circuit(config.circuit), config.seed))
+        road = load_circuit(config.circuit, config.vehicle.track_m)
+        self._sim = config.build_sim(config.build_world(road, config.seed))
         self._clock_publisher = self.create_publisher(Clock, "/clock", topics.RELIABLE)
         self._car: CarTopics | None = None
         if config.spawn_car and config.sim.arguments.get("spawn_car", True):
             self._sim.frames()  # the first can take seconds, and then no one should be waiting
             self._car = CarTopics(self, self._sim)
-            self._marshal = Marshal(self, self._sim)
+            self._laps = LapLog(self, self._sim)
         self._period_s = config.driving.period_s / config.ros.real_time_factor
         self._timer = self.every(self._period_s, self._step)
 
@@ -35,10 +36,10 @@ class SimulatorNode(IliarNode[SimulatorConfig]):
 
     def _step(self) -> None:
         """A command that answers one step's messages counts as sent at that step's time."""
-        command = self._car.take_command() if self._car else None
+        command = self._car.commands.take() if self._car else None
         self._sim.step(command, self.config.driving.period_s)
         if self._car:
-            self._marshal.watch()
+            self._laps.watch()
         self._clock_publisher.publish(Clock(clock=to_stamp(self._sim.time_s)))
         if self._car:
             self._car.publish()
@@ -47,14 +48,18 @@ class SimulatorNode(IliarNode[SimulatorConfig]):
             self._timer.reset()
 
 
-class Marshal:
+class LapLog:
     """Tells of laps and departures, and puts a car that left the road back on it."""
 
     def __init__(self, node: SimulatorNode, sim: Simulator) -> None:
         self._sim, self._logger = sim, node.get_logger()
         self._put_back = node.config.ros.put_back
-        self._profile = SpeedProfile(sim.world.road, node.config.driving)
-        self._tracker = Tracker(sim.world.road, 0.0)
+        self._offset_m = node.config.driving.lane_offset_m
+        self._line = sim.world.road.lane(self._offset_m)
+        self._profile = SpeedProfile(self._line, node.config.driving)
+        self._tracker = Tracker(self._line, 0.0)
+        if self._offset_m:
+            sim.place(sim.world.on_centre_line(0.0, 0.0, self._offset_m))
         self._laps = self._departures = 0
         self._lap_started_s: float | None = None
         self._off_road = False
@@ -71,12 +76,12 @@ class Marshal:
         self._off_road = here.margin_m < 0
         if self._off_road and self._put_back:
             speed_mps = min(max(state.speed_mps, 0.0), float(self._profile.at(here.progress_m)))
-            sim.place(world.on_centre_line(here.progress_m, speed_mps))
-        if self._lap_started_s and here.progress_m >= (self._laps + 1) * world.road.length_m:
+            sim.place(world.on_centre_line(here.progress_m, speed_mps, self._offset_m))
+        if self._lap_started_s and here.progress_m >= (self._laps + 1) * self._line.length_m:
             self._laps += 1
             lap_s = sim.time_s - self._lap_started_s
             self._logger.info(
-                f"Lap {self._laps}: {lap_s:.1f} s, mean speed {world.road.length_m / lap_s:.2f} "
+                f"Lap {self._laps}: {lap_s:.1f} s, mean speed {self._line.length_m / lap_s:.2f} "
                 f"m/s, {self._departures} departures."
             )
             self._lap_started_s, self._departures = sim.time_s, 0

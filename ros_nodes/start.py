@@ -16,8 +16,8 @@ def start(node: str, *arguments: str, **keywords: str) -> None:
     gc.disable()  # until the node is ready: imports make many objects, and no garbage
     from .node import run
 
-    kind = pkgutil.resolve_name(f"{__package__}.{node}")
-    run(lambda: kind(*arguments, **keywords), lambda: bool(signals))
+    name = f"{__package__}.{node}"
+    run(lambda: pkgutil.resolve_name(name)(*arguments, **keywords), lambda: bool(signals))
     # `ros2 launch` repeats the terminal's Ctrl-C, which would spoil a clean exit.
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)

@@ -1,27 +1,30 @@
-"""Matches the three cameras' images by their stamps."""
+"""Matches the images of several cameras by their stamps."""
 
 import math
 from collections import deque
-
-from iliar.camera.rig import Frames
+from typing import Generic, TypeVar
 
 HISTORY = 8
 # A window as long as the time between images could pair an image with its neighbour's next.
 SHARE_OF_INTERVAL = 0.7
 
+Image = TypeVar("Image")
 
-class Synchroniser:
-    def __init__(self, slop_s: float) -> None:
+
+class Synchroniser(Generic[Image]):
+    def __init__(self, slop_s: float, cameras: int = 3) -> None:
         self._slop_s = slop_s
-        self._waiting: list[deque[tuple[float, bytes]]] = [deque(maxlen=HISTORY) for _ in range(3)]
-        self._intervals_s: deque[float] = deque(maxlen=3 * HISTORY)
-        self.latest_s = [-math.inf] * 3
+        self._waiting = [deque[tuple[float, Image]](maxlen=HISTORY) for _ in range(cameras)]
+        self._intervals_s: deque[float] = deque(maxlen=cameras * HISTORY)
+        self.latest_s = [-math.inf] * cameras
 
     @property
     def window_s(self) -> float:
         return min(self._slop_s, SHARE_OF_INTERVAL * min(self._intervals_s, default=math.inf))
 
-    def add(self, camera: int, stamp_s: float, image: bytes) -> tuple[float, Frames] | None:
+    def add(
+        self, camera: int, stamp_s: float, image: Image
+    ) -> tuple[float, tuple[Image, ...]] | None:
         """The frame that this image completes, with its oldest stamp. No image is used twice."""
         interval_s = stamp_s - self.latest_s[camera]
         if interval_s == 0:
@@ -42,4 +45,4 @@ class Synchroniser:
         for waiting, used in zip(self._waiting, nearest, strict=True):
             while waiting.popleft() is not used:
                 pass
-        return min(stamps_s), Frames(*(item[1] for item in nearest))
+        return min(stamps_s), tuple(item[1] for item in nearest)

@@ -19,9 +19,8 @@ Outputs = dict[str, Any]
 
 
 class Source(Settings):
-    timeout_s: Annotated[
-        float, Field(ge=1e-3)
-    ]  # it blocks those below it until it has been silent this long
+    # It blocks the sources below it until it has been silent this long.
+    timeout_s: Annotated[float, Field(ge=1e-3)]
     pedal_s: Positive
 
 
@@ -34,10 +33,10 @@ class MuxSettings(Settings):
 
 @dataclass
 class _Heard:
-    """When a source last spoke on each channel, and when with a value that is no command."""
+    """When a source last spoke on each channel, and when with an invalid value."""
 
     at_s: dict[str, float] = field(default_factory=dict)
-    nonsense_at_s: dict[str, float] = field(default_factory=dict)
+    invalid_at_s: dict[str, float] = field(default_factory=dict)
     gear: int = DRIVE
 
     @property
@@ -61,22 +60,26 @@ class Mux:
         self._now_s = 0.0
         self._given_s = math.inf
 
+    @property
+    def stop_brake_nm(self) -> float:
+        return self.settings.stop_brake_share * self._vehicle.max_brake_nm
+
     def offer(self, source: str, channel: str, value: float, time_s: float) -> Outputs:
         self._advance(time_s)
         heard = self._heard[source]
         heard.at_s[channel] = self._now_s
-        sound = value in (DRIVE, REVERSE) if channel == GEAR else math.isfinite(value)
-        if not sound:
-            heard.nonsense_at_s[channel] = self._now_s
+        valid = value in (DRIVE, REVERSE) if channel == GEAR else math.isfinite(value)
+        if not valid:
+            heard.invalid_at_s[channel] = self._now_s
         else:
-            heard.nonsense_at_s.pop(channel, None)
+            heard.invalid_at_s.pop(channel, None)
             if channel == GEAR:
                 heard.gear = int(value)
         if self._blocker() != source:
             return {}
         if not self._is_live(source):
             # One broken channel spoils the rest: throttle without steering leaves the road.
-            braking = sound and channel == BRAKE and value > 0
+            braking = valid and channel == BRAKE and value > 0
             return self.stop() | (self._send({BRAKE: value}) if braking else {})
         handover = {} if self.driver == source else {THROTTLE: 0.0, GEAR: heard.gear}
         self.driver = source
@@ -85,7 +88,7 @@ class Mux:
     def offer_command(self, source: str, command: Command, time_s: float) -> Outputs:
         """All four channels at once."""
         outputs: Outputs = {}
-        # Nonsense goes first, so that nothing that came with it gets through.
+        # An invalid value goes first, so that nothing that came with it gets through.
         for channel, value in sorted(command._asdict().items(), key=lambda x: math.isfinite(x[1])):
             outputs |= self.offer(source, channel, value, time_s)
         return outputs
@@ -107,8 +110,7 @@ class Mux:
     def stop(self) -> Outputs:
         """Brake, with the steering left where it is."""
         self.driver = None
-        brake_nm = self.settings.stop_brake_share * self._vehicle.max_brake_nm
-        return self._send({THROTTLE: 0.0, BRAKE: brake_nm})
+        return self._send({THROTTLE: 0.0, BRAKE: self.stop_brake_nm})
 
     def _advance(self, time_s: float) -> None:
         """A clock that jumps back counts as one that stood still, so no silence is forgotten."""
@@ -127,7 +129,7 @@ class Mux:
 
     def _is_live(self, source: str) -> bool:
         heard, lapse_s = self._heard[source], self.settings.lapse_s
-        broken = any(self._within(lapse_s, time_s) for time_s in heard.nonsense_at_s.values())
+        broken = any(self._within(lapse_s, time_s) for time_s in heard.invalid_at_s.values())
         return self._within(lapse_s, heard.last_s) and not broken
 
     def _send(self, outputs: Outputs) -> Outputs:

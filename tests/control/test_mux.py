@@ -1,22 +1,15 @@
 import math
-from importlib import resources
 
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from iliar.config.ros import MuxConfig, compose_node
 from iliar.control.mux import AUTOPILOT, BRAKE, GEAR, HUMAN, STEERING, THROTTLE, Mux, MuxSettings
 from iliar.vehicle.messages import DRIVE, REVERSE, Command
-from iliar.vehicle.parameters import Vehicle
 
-
-def shipped(name):
-    return yaml.safe_load((resources.files("iliar.conf") / name).read_text())
-
-
-VEHICLE = Vehicle(**shipped("vehicle/audibot.yaml"))
-SETTINGS = MuxSettings(**shipped("mux/default.yaml"))
+CONFIG = compose_node(MuxConfig, {})
+VEHICLE, SETTINGS = CONFIG.vehicle, CONFIG.mux
 STOP = {THROTTLE: 0.0, BRAKE: 4000.0}
 CRUISE = Command(0.2, 0.3)
 

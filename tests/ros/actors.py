@@ -3,10 +3,12 @@
 import array
 import time
 
+import cv2
 import numpy as np
 import onnx
+from diagnostic_msgs.msg import DiagnosticArray
 from harness import until
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, numpy_helper
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Joy
 from std_msgs.msg import Float64, Header, UInt8
@@ -18,10 +20,17 @@ from ros_nodes.geometry import to_stamp
 CAMERAS = [f"/audibot/{side}_camera/image_raw/compressed" for side in ("left", "front", "right")]
 KINDS = {"steering": Float64, "throttle": Float64, "brake": Float64, "gear": UInt8}
 STOP_NM = 4000.0
+LIVE, FROZEN = "a new picture each time", "the last live picture again"
 
 
 def grey(level):
     return jpeg.encode(np.full((128, 128, 3), level, np.uint8), 90)
+
+
+def road_picture(number, size_px=(128, 128)):
+    """RGB with content, and different for each number, as a working camera's is."""
+    patches = np.random.default_rng(number).integers(30, 220, (8, 8, 3), np.uint8)
+    return cv2.resize(patches, size_px[::-1])
 
 
 class Commands:
@@ -36,6 +45,11 @@ class Commands:
         now_s = time.time()
         until(lambda: any(self.throttle.since(now_s)) and 0 in self.brake.since(now_s), meanwhile)
 
+    def braked_s(self, since_s):
+        """When the controller's own brake was first sent after that time, if it was."""
+        sent = zip(self.brake.times_s, self.brake, strict=False)
+        return next((at_s for at_s, nm in sent if at_s > since_s and nm % STOP_NM), None)
+
     def until_stopped(self):
         """Until the mux has repeated its stop ten times, with nothing else in between."""
         now_s = time.time()
@@ -45,6 +59,24 @@ class Commands:
                 and self.throttle.since(now_s)[-10:] == [0.0] * 10
             )
         )
+
+
+class Diagnostics:
+    def __init__(self, bench):
+        self._heard = bench.listen(DiagnosticArray, "/diagnostics")
+
+    def until(self, state, reason=""):
+        """Returns the status and its values."""
+        now_s = time.time()
+
+        def found():
+            for message in self._heard.since(now_s):
+                values = {pair.key: pair.value for pair in message.status[0].values}
+                if values["state"] == state and reason in values["reason"]:
+                    return message.status[0], values
+            return None
+
+        return until(found)
 
 
 class Source:
@@ -63,17 +95,22 @@ class Cameras:
     """An image of None is a camera that has stopped."""
 
     def __init__(self, bench, topics=CAMERAS):
-        self.images = [grey(100)] * 3
-        self.delays_s = [0.0] * 3
+        self.images = [LIVE] * len(topics)
+        self.delays_s = [0.0] * len(topics)
+        self._number = 0
         self.clock = time.time
         self.publishers = [bench.publisher(CompressedImage, topic) for topic in topics]
 
     def shoot(self):
+        images = list(self.images)
+        self._number += FROZEN not in images
+        picture = jpeg.encode(road_picture(self._number), 90)
         now_s = self.clock()
-        for camera, image, delay_s in zip(self.publishers, self.images, self.delays_s, strict=True):
+        for camera, image, delay_s in zip(self.publishers, images, self.delays_s, strict=True):
             if image is not None:
                 header = Header(stamp=to_stamp(now_s - delay_s))
-                camera.publish(CompressedImage(header=header, data=array.array("B", image)))
+                data = array.array("B", picture if image in (LIVE, FROZEN) else image)
+                camera.publish(CompressedImage(header=header, data=data))
 
 
 class SimulatedTime:
@@ -100,8 +137,11 @@ class Gamepad:
             self._publisher.publish(Joy(axes=self.axes, buttons=[self.deadman, 0, 0, 0]))
 
 
-def write_model(path, inputs=("left", "forward", "right"), ballast=0):
-    """A model from no framework: steering is left brightness less right, after idle work."""
+def write_model(file, inputs=("left", "forward", "right"), ballast=0, setup=None, **extra):
+    """A model from no framework: steering is left brightness less right, after idle work.
+
+    Each of `extra` is an output with that constant value.
+    """
     left, _, right = inputs
     make = helper.make_node
     nodes = [
@@ -114,6 +154,8 @@ def write_model(path, inputs=("left", "forward", "right"), ballast=0):
         make("Max", ["nothing", "zero"], ["still_nothing"]),
         make("Add", ["mean", "still_nothing"], ["output"]),
     ]
+    for name, value in extra.items():
+        nodes.append(make("Constant", [], [name], value=numpy_helper.from_array(np.float32(value))))
     constants = [
         helper.make_tensor("square", TensorProto.INT64, [2], [1500 if ballast else 1] * 2),
         helper.make_tensor("zero", TensorProto.FLOAT, [1], [0.0]),
@@ -122,14 +164,14 @@ def write_model(path, inputs=("left", "forward", "right"), ballast=0):
         nodes,
         "stranger",
         [helper.make_tensor_value_info(n, TensorProto.FLOAT, [1, 3, 128, 128]) for n in inputs],
-        [helper.make_tensor_value_info("output", TensorProto.FLOAT, [1])],
+        [helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in ("output", *extra)],
         constants,
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    onnx.save(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), path
-    )
-    return path
+    file.parent.mkdir(parents=True, exist_ok=True)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    helper.set_model_props(model, {"car_setup": setup.model_dump_json()} if setup else {})
+    onnx.save(model, file)
+    return file
 
 
 def recorded(folder):

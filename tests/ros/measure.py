@@ -60,7 +60,7 @@ def faults(bench, model):
     print(f"a missing camera is named {time.time() - started_s:.1f} s after the start")
     bench.repeat(cameras.shoot)
     bench.repeat(pad.report)
-    sound, rng = dict(vars(cameras)), random.Random(0)
+    working, rng = dict(vars(cameras)), random.Random(0)
     pad.axes = [0.0, -1.0]
 
     def press():
@@ -86,7 +86,7 @@ def faults(bench, model):
             until(lambda nm=brake_nm, count=heard: nm in car.brake[count:])
             braked_s = car.brake.times_s[car.brake.index(brake_nm, heard)]
             delays_ms.append(1000 * (braked_s - injected_s))
-            vars(cameras).update(sound)
+            vars(cameras).update(working)
             pad.deadman = 0
             autopilot.signal(signal.SIGCONT)
         report(f"{name} to the brake command over {TRIALS} trials", delays_ms)

@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 import yaml
 from actors import Commands, Gamepad, recorded, write_model
@@ -19,6 +20,9 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64, Float64MultiArray
 
 import iliar
+from iliar.recording.sidecar import read_sidecar
+from iliar.road.circuits import load_circuit
+from iliar.vehicle.messages import State
 
 AROUND_THE_DRIVER = {
     "command_mux", "teleop_command", "path_publisher", "path_dilater", "dist_to_path"
@@ -35,7 +39,7 @@ def listening_addresses(process):
     return {row[1].partition(":")[0] for row in rows if f"socket:[{row[9]}]" in descriptors}
 
 
-def test_bare_autopilot_launch_drives_and_listens_on_loopback_alone(bench, model):
+def test_the_default_autopilot_launch_drives_and_listens_on_loopback_alone(bench, model):
     twists = bench.listen(TwistStamped, "/audibot/twist")
     distance = bench.listen(Float64, "/dist_to_path")
     launch = Launch(bench, "autopilot.launch.xml")
@@ -90,7 +94,7 @@ def test_a_world_without_a_car_keeps_time(bench):
     launch = Launch(bench, "simu_gui.launch.xml", ["rviz2"], spawn_car="false")
     until(lambda: len(clock) > 10)
     assert bench.node.count_publishers("/audibot/odom") == 0
-    rviz = yaml.safe_load(Path(launch.nodes["rviz2"].removeprefix("-d ")).read_text())
+    rviz = yaml.safe_load(Path(launch.nodes["rviz2"].split()[1]).read_text())
     assert rviz["Visualization Manager"]["Global Options"]["Fixed Frame"] == "world"
 
 
@@ -125,6 +129,26 @@ def test_collecting_stops_at_a_count_of_frames(bench):
     assert launch.nodes["record_optimized"].wait() == 0
     launch.nodes["expert"].says("Driving with Stanley")
     assert len(recorded(bench.folder / "data")) == 30
+
+
+def test_an_expert_keeps_a_lane_and_its_recording_has_the_line_ahead(bench):
+    cte = bench.listen(Float64, "/dist_to_path")
+    overrides = "driving.lane_offset_m=-2.5 noise=none"
+    launch = Launch(
+        bench, "collect.launch.xml", controller="stanley", frames="80", overrides=overrides
+    )
+    assert launch.nodes["record_optimized"].wait() == 0
+    sidecar = read_sidecar(max((bench.folder / "data").rglob("*.bin")))
+    setup, geometry = sidecar.origin.setup, sidecar.geometry[-1]
+    assert (setup.lane_offset_m, setup.assumed, setup.vehicle.wheelbase_m) == (-2.5, (), 2.65)
+    road, car = load_circuit("circuit3"), State(*geometry.pose)
+    line = car.to_world_frame(np.array(geometry.line_ahead_m).view(complex))
+    assert road.locate(*geometry.pose).cte_m == pytest.approx(-2.5, abs=0.1)
+    assert [road.locate(at.real, at.imag).cte_m for at in line] == pytest.approx(
+        [-2.5] * 21, abs=0.02
+    )
+    recorded_m = [sample.measurements.cte_m for sample in recorded(bench.folder / "data")]
+    assert max(map(abs, [*cte, *recorded_m])) < 0.1
 
 
 def test_the_cars_environment_has_no_training_stack():

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pytest
-from actors import Cameras, Commands, SimulatedTime, grey, write_model
+from actors import LIVE, Cameras, Commands, Diagnostics, SimulatedTime, grey, write_model
 from geometry_msgs.msg import PoseStamped, Transform, TransformStamped, TwistStamped, Vector3
 from harness import until
 from nav_msgs.msg import Odometry, Path
@@ -12,6 +12,7 @@ from std_msgs.msg import Float64, Float64MultiArray, Header
 from tf2_msgs.msg import TFMessage
 
 from iliar.config.ros import SimulatorConfig, compose_node
+from iliar.recording.sidecar import read_sidecar
 from iliar.road.circuits import load_circuit
 from iliar.vehicle.messages import Command, Telemetry
 from ros_nodes.geometry import to_pose, to_stamp
@@ -36,7 +37,7 @@ def test_the_autopilot_steers_by_its_cameras_and_obeys_its_parameters(bench, mod
     telemetry = bench.listen(Float64MultiArray, "/telemetry")
     twist, speed = bench.publisher(TwistStamped, "/audibot/twist"), TwistStamped()
     speed.twist.linear.x = 2.0
-    cameras.images = [grey(204), grey(0), grey(51)]
+    cameras.images = [grey(204), LIVE, grey(51)]
     remaps = ("left_image:=/l", "front_image:=/f", "right_image:=/r")
     bench.start("autopilot", *remaps, max_throttle=0.2, overrides="controller.max_throttle=0.4")
     bench.repeat(lambda: (twist.publish(speed), cameras.shoot()))
@@ -50,13 +51,50 @@ def test_the_autopilot_steers_by_its_cameras_and_obeys_its_parameters(bench, mod
     until(lambda: commands.throttle[-1] == 0.1)
 
 
+def test_the_predicted_path_and_confidence_are_published_with_or_without_a_position(bench):
+    line = [(2.65 * number, 0.5) for number in range(12)]
+    config = compose_node(SimulatorConfig, {"overrides": "camera.height_m=2 vehicle.latency_s=0.2"})
+    write_model(
+        bench.folder / "m.onnx", setup=config.build_task().setup, path=line, confidence=[0.6]
+    )
+    paths, diagnostics = bench.listen(Path, "/predicted_path"), Diagnostics(bench)
+    telemetry = bench.listen(Float64MultiArray, "/telemetry")
+    autopilot = bench.start("autopilot", model_path="m.onnx", car_frame="base_link")
+    bench.repeat(Cameras(bench).shoot)
+    status, values = diagnostics.until("slowing")
+    assert (status.level, values["confidence"]) == (status.WARN, "0.600")
+    until(lambda: paths and telemetry)
+    assert paths[0].header.frame_id == "base_link" and len(paths[0].poses) > 5
+    assert points(paths[0])[:, 1] == pytest.approx(0.5, abs=0.01)
+    # A camera that nobody described is taken to be the one that the model knows.
+    assert "vehicle.latency_s is 0.45, and was 0.2." in autopilot.output
+    assert "camera" not in autopilot.output.partition("another car")[2].partition("\n")[0]
+
+    odometry, report = bench.publisher(Odometry, "/audibot/odom"), Odometry()
+    report.pose.pose = to_pose(100, 0, math.pi / 2)
+    until(lambda: telemetry[-1][6] == 100, lambda: odometry.publish(report))
+    last = Telemetry.from_values(telemetry[-1])
+    assert last.predicted_xy_m[:, 0] == pytest.approx(99.5, abs=0.01)
+
+
+def test_a_camera_too_slow_for_the_mux_is_named_and_drives_once_the_mux_waits_longer(bench, model):
+    cameras, car = Cameras(bench), Commands(bench)
+    bench.repeat(cameras.shoot, 0.25)
+    bench.start("autopilot").says("speed the camera up, or set mux.lapse_s=")
+    bench.start("command_mux", overrides="mux.lapse_s=2")
+    car.until_driven()
+    driven_s = time.time()
+    until(lambda: len(car.steering.since(driven_s)) > 5)
+    assert all(car.throttle.since(driven_s))
+
+
 def test_a_slow_model_skips_to_the_newest_frame(bench, tmp_path):
     commands, cameras = Commands(bench, "autopilot"), Cameras(bench)
     model = write_model(tmp_path / "slow.onnx", ballast=2)
     bench.start("autopilot", model_path=model, overrides="ros.max_frame_age_s=10000")
     cameras.clock = itertools.count(time.time() - 1000, 0.05).__next__
     until(lambda: commands.steering, cameras.shoot)
-    for images in [[grey(level), grey(0), grey(0)] for level in range(156, 256)]:
+    for images in [[grey(level), LIVE, grey(0)] for level in range(156, 256)]:
         cameras.images = images
         cameras.shoot()
     until(lambda: commands.steering[-1] == pytest.approx(1.0, abs=0.002))
@@ -127,6 +165,35 @@ def test_a_repeated_path_gives_lanes_and_a_distance_through_a_chain_of_frames(be
     assert distance[-1] == pytest.approx(3.0)
     assert points(lanes[0][-1])[:, 1] == pytest.approx(-2.0)
     assert points(lanes[1][-1])[:, 1] == pytest.approx(2.0)
+
+
+def test_a_recorded_pose_is_that_at_the_frames_stamp(bench):
+    """Odometry comes 40 ms before each frame, from a car that drives round a circle."""
+    cameras, odometry = Cameras(bench), bench.publisher(Odometry, "/audibot/odom")
+    telemetry = bench.publisher(Float64MultiArray, "/telemetry")
+    recorder = bench.start("record_optimized", frames=20, overrides="ros.max_frame_age_s=1e4")
+    start_s = time.time() - 1000
+    stamps_s = itertools.count(start_s, 0.2)
+
+    def pose(time_s):
+        turn_rad = (time_s - start_s) / 2
+        return 20 * math.sin(turn_rad), 20 * (1 - math.cos(turn_rad)), turn_rad
+
+    def report():
+        stamp_s = next(stamps_s)
+        message = Odometry(header=Header(stamp=to_stamp(stamp_s - 0.04)))
+        message.pose.pose = to_pose(*pose(stamp_s - 0.04))
+        message.twist.twist.linear.x, message.twist.twist.angular.z = 10.0, 0.5
+        odometry.publish(message)
+        cameras.clock = lambda: stamp_s
+        cameras.shoot()
+        telemetry.publish(Float64MultiArray(data=[0.5, 0.1, 0.0, 10.0]))
+
+    until(lambda: recorder.popen.poll() == 0, report)
+    sidecar = read_sidecar(max((bench.folder / "data").rglob("*.bin")))
+    (x_m, y_m, heading_rad), true = sidecar.geometry[-1].pose, pose(sidecar.time_s[-1])
+    assert (x_m, y_m) == pytest.approx(true[:2], abs=1e-3)
+    assert math.remainder(heading_rad - true[2], math.tau) == pytest.approx(0, abs=1e-3)
 
 
 def test_the_road_reaches_a_late_listener_that_asks_for_no_latching(bench):

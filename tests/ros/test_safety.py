@@ -6,13 +6,17 @@ Their deadlines are checked without a clock in tests/control/test_mux.py, and ti
 import math
 import signal
 import time
+from functools import partial
 
 import pytest
 from actors import (
     CAMERAS,
+    FROZEN,
+    LIVE,
     STOP_NM,
     Cameras,
     Commands,
+    Diagnostics,
     Gamepad,
     SimulatedTime,
     Source,
@@ -24,7 +28,7 @@ from geometry_msgs.msg import TwistStamped
 from harness import until
 from nav_msgs.msg import Path
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Joy
 from std_msgs.msg import Float64MultiArray
 
 
@@ -85,20 +89,50 @@ def test_2_a_hung_or_killed_autopilot_stops_the_car(driving):
 
 def test_2_a_faulty_camera_stops_the_car_until_it_mends(driving):
     car, cameras, autopilot = driving
-    sound = dict(vars(cameras))
+    working = dict(vars(cameras))
     frozen_s = time.time()
     for fault in (
-        {"images": [grey(9), grey(9), None]},
-        {"images": [grey(9), grey(9)[:300], grey(9)]},
-        {"images": [b"", grey(9), grey(9)]},
+        {"images": [LIVE, LIVE, None]},
         {"delays_s": [1.0] * 3},
         {"clock": lambda: frozen_s},
     ):
         vars(cameras).update(fault)
         car.until_stopped()
-        vars(cameras).update(sound)
+        vars(cameras).update(working)
         car.until_driven()
-    autopilot.says("broken JPEG").says("stale frames")
+    autopilot.says("stale frames")
+
+
+def test_8_a_blind_camera_brakes_the_car_within_300_ms_and_says_why(bench, driving):
+    car, cameras, autopilot = driving
+    diagnostics, twist = Diagnostics(bench), bench.publisher(TwistStamped, "/audibot/twist")
+    speed = TwistStamped()
+    speed.twist.linear.x = 8.0
+    bench.repeat(lambda: twist.publish(speed))
+    for image, reason in (
+        (grey(0), "blank"),
+        (FROZEN, "frozen"),
+        (grey(9)[:300], "no picture that decodes"),
+        (b"", "no picture that decodes"),
+    ):
+        delays_s = []
+        # A stall of a busy machine can only lengthen a trial, or bring the mux's own brake.
+        while not (delays_s and delays_s[-1] < 0.3):
+            assert len(delays_s) < 5, delays_s
+            cameras.images = [LIVE] * 3
+            status, _ = diagnostics.until("driving")
+            assert status.level == status.OK
+            car.until_driven()
+            cameras.images, blind_s = [LIVE, image, LIVE], time.time()
+            status, _ = diagnostics.until("stopping", reason)
+            assert status.level == status.ERROR and reason in status.message
+            delays_s.append(until(partial(car.braked_s, blind_s)) - blind_s)
+        stopped_s = time.time()
+        until(lambda since_s=stopped_s: len(car.brake.since(since_s)) > 10)
+        assert all(car.brake.since(stopped_s)) and not any(car.throttle.since(stopped_s))
+        autopilot.says(reason)
+    cameras.images = [None] * 3
+    diagnostics.until("waiting", "has a publisher, but it is silent")
 
 
 def test_2_the_simulated_car_brakes_when_the_mux_dies(bench):
@@ -115,7 +149,7 @@ def test_2_the_simulated_car_brakes_when_the_mux_dies(bench):
     assert twists[-1].twist.linear.x == 0
 
 
-def test_3_nonsense_never_reaches_the_car_and_excess_is_clamped(bench):
+def test_3_an_invalid_value_never_reaches_the_car_and_excess_is_clamped(bench):
     car, mux = Commands(bench), bench.start("command_mux")
     for name in ("autopilot", "teleop"):
         source = Source(bench, name)
@@ -195,11 +229,11 @@ def test_5_the_humans_timeout_ignores_simulated_time(bench, step_s):
 def test_6_a_node_names_the_input_that_is_missing_and_why(bench, model):
     misnamed = CAMERAS[0].replace("left_camera", "left_cam")
     cameras = Cameras(bench, [misnamed, "/unused", CAMERAS[2]])
-    bench.publisher(Image, "/front")
+    bench.publisher(Joy, "/front")
     bench.publisher(Path, "/road_path", qos_profile_sensor_data)
     autopilot, mpc = bench.start("autopilot", "front_image:=/front"), bench.start("mpc")
     autopilot.says(f"No left_image: nothing publishes {CAMERAS[0]}; to use {misnamed}")
-    autopilot.says("No front_image: /front carries sensor_msgs/msg/Image")
+    autopilot.says("No front_image: /front carries sensor_msgs/msg/Joy")
     autopilot.says(f"No right_image: {CAMERAS[2]} has a publisher, but it is silent")
     autopilot.says("Receiving right_image now", cameras.shoot)
     mpc.says("No road: QoS mismatch on /road_path").says("No odometry: nothing publishes")

@@ -202,7 +202,7 @@ def _images(
 ) -> Iterator[tuple[float, float, Frames]]:
     """When each whole frame arrived, when it was taken, and its pictures."""
     cameras = {role: topics[role] for role in CAMERAS if role in topics}
-    synchroniser = Synchroniser(slop_s)
+    synchroniser = Synchroniser[bytes](slop_s)
     with bags.opened_bag(path) as reader:
         for topic, arrived_s, message in bags.messages(reader, set(cameras.values())):
             stamp_s = _stamp_s(message) or arrived_s
