@@ -12,4 +12,4 @@ warp_share: 0.5
 warp_offset_wheelbases: 0.13
 warp_turn_share: 0.025 # of the field of view
 warp_tilt_share: 0.01 # likewise, in pitch and roll
-fault_share: 0.12 # spoilt pictures, from which `network.confidence` learns
+fault_share: 0.1 # spoilt pictures, from which `network.confidence` learns

@@ -8,6 +8,7 @@ from iliar.camera import jpeg
 from iliar.camera.remount import Remount
 from iliar.control.base import Controller, Decision, Observation, Task
 from iliar.control.dead_reckoning import DeadReckoning
+from iliar.control.knock_check import KNOCKED, KnockCheck
 from iliar.control.path_driver import PathDriver
 from iliar.control.picture_check import PictureCheck
 from iliar.control.policy import Policy, Prediction
@@ -17,6 +18,7 @@ from iliar.settings import Count, Fraction, NonNegative, Positive, UserPath
 from iliar.vehicle.messages import Command, no_path
 
 NO_PICTURE = "the cameras send no picture that decodes"
+UNSURE = "the network does not recognise the road"
 NOT_A_NUMBER = "the network gives no number"
 
 
@@ -35,7 +37,7 @@ class Autopilot(Controller):
         threads: Count,
         follow_path: bool = True,
         latency_s: NonNegative | None = None,
-        lookahead_gain_s: NonNegative = 0.3,
+        lookahead_gain_s: NonNegative = 0.2,
         use_confidence: bool = True,
     ) -> None:
         super().__init__(task)
@@ -68,8 +70,13 @@ class Autopilot(Controller):
         task = self.task
         self._reckoning = DeadReckoning(task.vehicle, self._latency_s)
         self._check = PictureCheck(task.vehicle.wheelbase_m)
+        self._knock = (
+            KnockCheck(task.vehicle.wheelbase_m)
+            if self._use_confidence and self._follows_path
+            else None
+        )
         self._driver = PathDriver(
-            task, self._latency_s, self._lookahead_gain_s, self._lane_offset_m
+            task, self._latency_s, self._lookahead_gain_s, self._lane_offset_m, self._knock
         )
         self._stop = SafeStop()
         self._prediction = Prediction(0.0)
@@ -80,10 +87,15 @@ class Autopilot(Controller):
         if observation.sent_instead is not None:
             self._last_command = observation.sent_instead
             self._driver.delay.replace_last(observation.sent_instead)
+            if self._knock and observation.sent_instead.throttle > 0:
+                self._knock.reset()  # whoever drives on may have mended the camera
         self._reckoning.advance(time_s, self._last_command, observation.speed_mps)
         fault = self._read_cameras(observation)
         confidence = self._prediction.confidence if self._use_confidence else math.nan
-        self._stop.update(time_s, fault, confidence)
+        doubt = UNSURE
+        if self._knock and self._knock.confidence < np.fmin(confidence, 1):
+            confidence, doubt = self._knock.confidence, KNOCKED
+        self._stop.update(time_s, fault, confidence, doubt)
 
         pose, predicted_xy_m = self._reckoning.pose, no_path()
         if self._driver.path is None:

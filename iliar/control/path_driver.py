@@ -1,11 +1,13 @@
 """Drives along paths that a camera saw, with no map and no position fix."""
 
+import cmath
 import math
 
 import numpy as np
 
 from iliar.control.base import Task
 from iliar.control.delay import DelayPredictor
+from iliar.control.knock_check import FRESH_S, STOP_RAD, KnockCheck
 from iliar.control.pure_pursuit import pursue
 from iliar.control.speed import speed_within_sight
 from iliar.road.path import Road
@@ -14,17 +16,25 @@ from iliar.vehicle.messages import State
 SUBDIVISIONS = 2
 MEMORY_S = 0.1  # over which successive paths are averaged
 MIN_LENGTH_WHEELBASES = 0.5
+JUMP_WHEELBASES = 3.0  # of two paths, whose directions are compared
+TYRE_LAGS = 2.4  # added to the look-ahead, or a fast car weaves
 
 
 class PathDriver:
     """Poses and the path are in the frame of the car's dead reckoning."""
 
     def __init__(
-        self, task: Task, latency_s: float, lookahead_gain_s: float, lane_offset_m: float
+        self,
+        task: Task,
+        latency_s: float,
+        lookahead_gain_s: float,
+        lane_offset_m: float,
+        knock: KnockCheck | None,
     ) -> None:
         """`lane_offset_m` is from the network's line to the one to follow."""
         self._task, self._gain_s, self._lane_offset_m = task, lookahead_gain_s, lane_offset_m
-        self._seen_s = -math.inf
+        self._seen_s, self._looked_from = -math.inf, State()
+        self._knock = knock
         self.delay = DelayPredictor(task.vehicle, latency_s)
         self.path: Road | None = None
 
@@ -35,24 +45,37 @@ class PathDriver:
             left = 1j * np.exp(1j * np.angle(np.gradient(points_m)))
             points_m = points_m + self._lane_offset_m * left
         points_m = _subdivided(points_m)
-        along_m = np.concatenate([[0], np.abs(np.diff(points_m)).cumsum()])
-        if along_m[-1] < MIN_LENGTH_WHEELBASES * self._task.vehicle.wheelbase_m:
+        along_m = np.concatenate([[0], np.abs(points_m[1:] - points_m[:-1]).cumsum()])
+        wheelbase_m = self._task.vehicle.wheelbase_m
+        if along_m[-1] < MIN_LENGTH_WHEELBASES * wheelbase_m:
             return
         even_m = np.arange(len(points_m)) * (along_m[-1] / (len(points_m) - 1))
-        points_m = pose.to_world_frame(np.interp(even_m, along_m, points_m))
-        memory = math.exp(-abs(time_s - self._seen_s) / MEMORY_S)
-        if self.path is not None and memory > 0.01:
+        points_m = np.interp(even_m, along_m, points_m)
+        moved_m, self._looked_from = math.dist(pose[:2], self._looked_from[:2]), pose
+        if self.path is not None:
             before = self.path.sample(self._progress_m(pose) + even_m)
-            points_m += memory * (before.x_m + 1j * before.y_m - points_m)
-        self.path, self._seen_s = Road(points_m.view(float).reshape(-1, 2)), time_s
+            before_m = pose.to_car_frame(before.x_m + 1j * before.y_m)
+            near = min(even_m.searchsorted(JUMP_WHEELBASES * wheelbase_m), len(even_m) - 1)
+            jump = (points_m[near] - points_m[0]) * (before_m[near] - before_m[0]).conjugate()
+            age_s = abs(time_s - self._seen_s)
+            if self._knock and not self._knock.accepts(cmath.phase(jump), age_s, moved_m):
+                return
+            points_m += math.exp(-age_s / MEMORY_S) * (before_m - points_m)
+            if self._knock and age_s < FRESH_S:
+                self._knock.add_drift(points_m[0].imag - before_m[0].imag, moved_m)
+                if abs(self._knock.turn_rad) > STOP_RAD:  # the car will stop along this path
+                    points_m *= cmath.rect(1, -self._knock.turn_rad)
+        self.path = Road(pose.to_world_frame(points_m).view(float).reshape(-1, 2))
+        self._seen_s = time_s
 
     def follow(self, time_s: float, pose: State) -> tuple[float, float, float]:
         """The steering, the speed to aim for, and the car's speed when they take effect."""
         assert self.path is not None
         vehicle = self._task.vehicle
         state = self.delay.predict(time_s, pose)
-        progress_m = self._progress_m(state)
-        goal_m = progress_m + self._gain_s * max(state.speed_mps, 0.0) + vehicle.wheelbase_m
+        progress_m, speed_mps = self._progress_m(state), max(state.speed_mps, 0.0)
+        lookahead_s = self._gain_s + TYRE_LAGS * vehicle.tyre_lag_s(speed_mps)
+        goal_m = progress_m + lookahead_s * speed_mps + vehicle.wheelbase_m
         curvature_per_m = pursue(self.path, goal_m, state)
         steering_rad = vehicle.to_steering_rad(math.atan(vehicle.wheelbase_m * curvature_per_m))
         target_mps = speed_within_sight(self._task, self.path, progress_m)

@@ -12,7 +12,7 @@ MIN_CONTENT = 1.5
 MIN_CHANGE = 0.3
 MAX_CELL_NOISE = 3.0  # what is left of a poor sensor's noise in the mean of a cell
 MEDIAN_PER_DEVIATION = 0.6745  # of the size of normally distributed noise
-FROZEN_S = 0.249  # longer than a few dropped frames
+FROZEN_S = 0.22  # longer than a few dropped frames
 FROZEN_WHEELBASES = 0.25
 
 # A covered lens still shades smoothly towards its corners, so that much is not content.

@@ -3,7 +3,6 @@
 import logging
 import math
 
-UNSURE = "the network does not recognise the road"
 # Confidence, from 0 to 1. A model without one has NaN, which passes every test.
 FULL_SPEED_CONFIDENCE = 0.7
 TRUSTED_CONFIDENCE = 0.5
@@ -25,17 +24,17 @@ class SafeStop:
     def trusts(confidence: float) -> bool:
         return not confidence < TRUSTED_CONFIDENCE
 
-    def update(self, time_s: float, fault: str, confidence: float) -> None:
-        """`fault` says what is plainly wrong with the pictures, if anything is."""
+    def update(self, time_s: float, fault: str, confidence: float, doubt: str) -> None:
+        """`fault` is what is plainly wrong, if anything is; `doubt` is why confidence is not 1."""
         step_s, self._time_s = max(time_s - self._time_s, 0.0), time_s
         trusted = self.trusts(confidence)
         # Good frames count for less than bad ones, so that flickering confidence stops the car too.
         change_s = -step_s / 2 if trusted else step_s
         self._unsure_s = min(max(self._unsure_s + change_s, 0.0), UNSURE_S)
-        unsure = not trusted and (self._unsure_s == UNSURE_S or self.reason == UNSURE)
+        unsure = not trusted and (self._unsure_s == UNSURE_S or bool(self.reason))
         if fault or unsure:
             if not self.reason:
-                self.reason, self._stopped_s = fault or UNSURE, time_s
+                self.reason, self._stopped_s = fault or doubt, time_s
                 log.warning("Braking at %.1f s: %s.", time_s, self.reason)
             self._faulty_s = time_s
         elif time_s - self._faulty_s > min(self._faulty_s - self._stopped_s, RECOVERY_S):

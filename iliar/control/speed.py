@@ -11,6 +11,7 @@ from iliar.vehicle.messages import Command
 
 # Plan below the limits, so that there is something left to correct with.
 LATERAL_SHARE = 0.78
+SEEN_LATERAL_SHARE = 0.7  # a corner that is only seen looks gentler than it is
 LONGITUDINAL_SHARE = 0.5
 # Speed follows its target with a lag, so hold a corner's speed this long either side of it.
 LEAD_S = 1.0
@@ -67,7 +68,7 @@ def speed_within_sight(task: Task, path: Road, progress_m: float) -> float:
     count = min(math.ceil(2 * task.vehicle.wheelbase_m / path.spacing_m), len(heading_rad) - 1)
     stretch_m = count * path.spacing_m
     curvature_per_m = np.abs(heading_rad[count:] - heading_rad[:-count]) / stretch_m
-    corner_mps = np.sqrt(LATERAL_SHARE * driving.max_lateral_mps2 / (curvature_per_m + 1e-6))
+    corner_mps = np.sqrt(SEEN_LATERAL_SHARE * driving.max_lateral_mps2 / (curvature_per_m + 1e-6))
     ahead_m = path.stations_m[:-count] + stretch_m / 2 - progress_m
     braking_m = np.maximum(ahead_m - corner_mps * LEAD_S, 0)
     squared = corner_mps**2 + 2 * LONGITUDINAL_SHARE * driving.max_braking_mps2 * braking_m

@@ -8,7 +8,7 @@ from iliar.learning.batches import Batch
 from iliar.learning.outputs import OUTPUTS
 
 CENTRE_ONLY_SHARE = 0.3
-KINDS = ("no road", "no road", "patches", "veil", "blur")
+KINDS = ("no road", "no road", "no road", "patches", "veil", "blur")
 
 
 def add_faults(batch: Batch, share: float, rng: np.random.Generator) -> Batch:
@@ -31,6 +31,8 @@ def add_faults(batch: Batch, share: float, rng: np.random.Generator) -> Batch:
         changed = views.lerp(colour.clamp(0, 1), cover.clamp(0, 1))
     else:
         changed = _no_road(views, rng)
+        if spoilt.shape[1] == 3 and rng.random() < 0.5:
+            changed = _as_one_scene(changed, rng)
         if kind == "patches":
             cover = _smooth(views, 1, rng.integers(2, 7), rng) + _uniform(views, 1, 1, rng) - 0.5
             changed = views.lerp(changed, (8 * cover).clamp(0, 1))
@@ -53,7 +55,20 @@ def _no_road(views: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
         colour = _uniform(views, 1, 1, rng).lerp(_uniform(views, 3, 1, rng), rng.random())
         picture = picture.lerp(colour, (rng.uniform(2, 30) * shapes).clamp(0, 1))
     grain = _smooth(views, rng.choice([1, 3]), rng.integers(6, 64), rng)
-    return (picture + grain * _uniform(views, 1, 1, rng) ** 2).clamp(0, 1)
+    picture = picture + grain * _uniform(views, 1, 1, rng) ** 3
+    picture = picture.lerp(picture.mean(dim=1, keepdim=True), 0.8 * _uniform(views, 1, 1, rng))
+    if rng.random() < 0.25:  # open country: the real horizon, with no road below it
+        horizon = views.shape[2] // 6
+        picture[:, :, :horizon] = views[:, :, :horizon]
+    return picture.clamp(0, 1)
+
+
+def _as_one_scene(views: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
+    """Three cameras that overlap, or else the network would only learn that they differ."""
+    height, width = views.shape[2:]
+    step = round(rng.uniform(0, 0.6) * width)
+    scene = functional.interpolate(views[::3], (height, width + 2 * step), mode="bilinear")
+    return torch.stack([scene[..., i * step : i * step + width] for i in range(3)], 1).flatten(0, 1)
 
 
 def _uniform(

@@ -15,6 +15,11 @@ from iliar.learning.spec import ModelSpec
 WIDE_SHARE, WIDE_FACTOR = 0.3, 2.5  # of the warps, which stray so many times as far
 MAX_TILT_DEVIATIONS = 2.5
 KNOCK_DEG = (7.0, 30.0)
+KNOCKS_PER_FAULT = 0.4
+KNOCK_AXIS_SHARES = {
+    3: (0.6, 0.2, 0.2),
+    1: (0.0, 0.5, 0.5),
+}  # yaw, pitch, roll; by the number of views
 
 
 class Viewpoints:
@@ -27,7 +32,9 @@ class Viewpoints:
         names = ("left", "centre", "right") if spec.views == 3 else ("centre",)
         self._cameras = warp.stacked(self._rig.model_copy(update={"names": names}).cameras)
         self._outputs = spec.named_outputs()
-        self._knock_share = settings.fault_share / 4 if Confidence.name in self._outputs else 0.0
+        self._knock_share = (
+            KNOCKS_PER_FAULT * settings.fault_share * (Confidence.name in self._outputs)
+        )
 
     def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
         """From the stored part of each view to the network's, as uint8."""
@@ -52,16 +59,32 @@ class Viewpoints:
         )
         tilt = rng.normal(size=(2, count, 1)).clip(-MAX_TILT_DEVIATIONS, MAX_TILT_DEVIATIONS)
         wanted = self._cameras.tilted(*(tilt * settings.warp_tilt_share * view_rad))
-        wanted = _knock(warp.moved(wanted, left_m[:, None], turn_rad[:, None]), knocked, rng)
-        between = warp.between(taken, wanted).cropped(spec.stored_window, spec.window)
+        wanted = warp.moved(wanted, left_m[:, None], turn_rad[:, None])
+        knocks_rad = _draw_knocks_rad(knocked, spec.views, rng)
+        wanted = wanted._replace(
+            yaw_rad=wanted.yaw_rad + knocks_rad[0],
+            pitch_down_rad=wanted.pitch_down_rad + knocks_rad[1],
+            roll_rad=wanted.roll_rad + knocks_rad[2],
+        )
 
         def on_device(array: np.ndarray) -> torch.Tensor:
             return torch.from_numpy(array).to(images.device, non_blocking=True)
 
         samples = on_device(np.flatnonzero(chosen))
-        views = batch.images[samples].unflatten(1, (-1, 3)).flatten(0, 1)
-        warped = warp_views(views.float(), between, spec.shape[1:])
-        images[samples] = warped.add_(0.5).byte().view(-1, *spec.shape)
+        views = batch.images[samples].unflatten(1, (-1, 3)).float()
+        warped = self._warp(views, taken, wanted)
+        for sample in np.flatnonzero(knocks_rad[0].any(axis=1)):
+            # The side camera saw what a turned centre one would. Without that, the network would
+            # learn to spot the picture's smeared edge instead of the turn.
+            side = 0 if knocks_rad[0, sample, 1] > 0 else 2
+            half = (
+                np.s_[..., : spec.width_px // 2] if side == 0 else np.s_[..., spec.width_px // 2 :]
+            )
+            cameras = _pick(taken, count, sample, side), _pick(wanted, count, sample, 1)
+            warped[sample, 1][half] = self._warp(views[sample, side][None, None], *cameras)[0, 0][
+                half
+            ]
+        images[samples] = warped.add_(0.5).byte().flatten(1, 2)
         moves = on_device(np.array([left_m, turn_rad], np.float32))
         shift, labels = Shift(moves[0], moves[1], batch.speed_mps[samples]), {}
         spoilt = on_device(np.flatnonzero(chosen)[knocked])
@@ -71,25 +94,29 @@ class Viewpoints:
             labels[name][spoilt] = output.blind_label
         return batch._replace(images=images, labels=labels)
 
+    def _warp(self, views: torch.Tensor, taken: warp.Camera, wanted: warp.Camera) -> torch.Tensor:
+        """For (samples, views, 3, height, width)."""
+        how = warp.between(taken, wanted).cropped(self._spec.stored_window, self._spec.window)
+        return warp_views(views.flatten(0, 1), how, self._spec.shape[1:]).unflatten(
+            0, views.shape[:2]
+        )
 
-def _knock(cameras: warp.Camera, knocked: np.ndarray, rng: np.random.Generator) -> warp.Camera:
-    """Roll, tip or turn the centre camera, or roll or tip them all.
 
-    Turning them all looks, in one frame, like turning the car; the autopilot finds that out itself.
+def _draw_knocks_rad(knocked: np.ndarray, views: int, rng: np.random.Generator) -> np.ndarray:
+    """Yaw, pitch and roll, each (samples, views), of the centre camera or of all.
+
+    In one frame, turning them all looks like turning the car; the autopilot finds that out itself.
     """
-    count, views = np.broadcast(cameras.yaw_rad, cameras.roll_rad).shape
+    count = len(knocked)
     angles_rad = np.radians(rng.uniform(*KNOCK_DEG, count)) * rng.choice([-1, 1], count) * knocked
-    kinds = rng.integers(5, size=count)[:, None]
-    hit = (kinds < 2) | ((np.arange(views) == views // 2) & ((kinds < 4) | (views > 1)))
-    turned = hit & (kinds == 4)
-    # With one camera, a turn would be wrongly taught as a fault, so it becomes a roll.
-    rolled = (hit & (kinds % 2 == 0) & ~turned) | ((kinds == 4) & (views == 1))
-    tipped = hit & (kinds % 2 == 1)
-    return cameras._replace(
-        roll_rad=cameras.roll_rad + angles_rad[:, None] * rolled,
-        pitch_down_rad=cameras.pitch_down_rad + angles_rad[:, None] * tipped,
-        yaw_rad=cameras.yaw_rad + angles_rad[:, None] * turned,
-    )
+    axes = rng.choice(3, count, p=KNOCK_AXIS_SHARES[views])
+    all_cameras = (axes > 0) & (rng.random(count) < 0.5)
+    hit = all_cameras[:, None] | (np.arange(views) == views // 2)
+    return (np.arange(3)[:, None] == axes)[..., None] * angles_rad[:, None] * hit
+
+
+def _pick(cameras: warp.Camera, count: int, sample: int, view: int) -> warp.Camera:
+    return warp.Camera._make(np.broadcast_to(each, (count, 3))[sample, view] for each in cameras)
 
 
 def warp_views(views: torch.Tensor, how: warp.Warp, size_px: tuple[int, ...]) -> torch.Tensor:

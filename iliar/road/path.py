@@ -60,25 +60,21 @@ class Road:
         self.source: Path | None = None  # the SDF world that it was read from, if any
         self.xy_m = xy_m
         self._vertices = xy_m[:, 0] + 1j * xy_m[:, 1]
-        self._segments = np.diff(self._vertices)
+        self._segments = self._vertices[1:] - self._vertices[:-1]
         self.length_m = float(np.abs(self._segments).sum())
         self.spacing_m = self.length_m / len(self._segments)
         self.closed = bool(abs(self._vertices[0] - self._vertices[-1]) < 1e-3 * self.spacing_m)
-        self.stations_m = np.linspace(0, self.length_m, len(xy_m))
+        self.stations_m = np.arange(len(xy_m)) * self.spacing_m
 
-        before, after = (-1, 0) if self.closed else (0, -1)
-        padded = np.r_[self._segments[before], self._segments, self._segments[after]]
-        direction_rad = np.unwrap(np.angle(padded))
-        self._table = np.array(
-            np.broadcast_arrays(
-                *xy_m.T,
-                (direction_rad[1:] + direction_rad[:-1]) / 2,
-                np.diff(direction_rad) / self.spacing_m,
-                left_width_m,
-                right_width_m,
-            )
-        )
-        self._slopes = np.diff(self._table)
+        first, last = self._segments[:1], self._segments[-1:]
+        before, after = (last, first) if self.closed else (first, last)
+        padded = np.concatenate([before, self._segments, after])
+        turns_rad = np.angle(padded[1:] * padded[:-1].conj())
+        heading_rad = cmath.phase(padded[0]) + turns_rad.cumsum() - turns_rad / 2
+        self._table = np.empty((len(RoadPoints._fields), len(xy_m)))
+        self._table[:4] = *xy_m.T, heading_rad, turns_rad / self.spacing_m
+        self._table[4], self._table[5] = left_width_m, right_width_m
+        self._slopes = self._table[:, 1:] - self._table[:, :-1]
         self.points = RoadPoints(*self._table)
         self._lap_turn_rad = float(self.points.heading_rad[-1] - self.points.heading_rad[0])
         self._lanes: dict[float, Road] = {}
