@@ -1,4 +1,5 @@
 # Figures from the public source of robustify/audibot, except the tyres and the watchdog.
+scale: 1.0 # of its world: roads, paint, noise, thresholds and plots shrink by it
 wheelbase_m: 2.65
 track_m: 1.638
 wheel_radius_m: 0.36

@@ -1,6 +1,7 @@
 # @package _global_
 # A small steered rover with a slow servo. Its speed and cameras are scaled to match.
 vehicle:
+  scale: 1.0 # it drives on full-size roads
   wheelbase_m: 0.5
   track_m: 0.4
   wheel_radius_m: 0.08

@@ -1,6 +1,10 @@
 # @package _global_
 # A 1/16-scale car, such as a Donkeycar or a DeepRacer, with one wide camera.
+defaults:
+  - override /scene: indoor
+
 vehicle:
+  scale: 0.0625
   wheelbase_m: 0.17
   track_m: 0.16
   wheel_radius_m: 0.033

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from iliar.road.path import Road
 
-CTE_LIMIT_M = 5.0
+CTE_LIMIT_M = 5.0  # at full size
 
 
 class Trace(NamedTuple):
@@ -22,8 +22,10 @@ class Trace(NamedTuple):
 
 
 class Dashboard:
-    def __init__(self, max_brake_nm: float, size_px: tuple[int, int] = (960, 600)) -> None:
-        self._max_brake_nm = max_brake_nm
+    def __init__(
+        self, max_brake_nm: float, size_px: tuple[int, int] = (960, 600), scale: float = 1.0
+    ) -> None:
+        self._max_brake_nm, self._cte_limit_m = max_brake_nm, scale * CTE_LIMIT_M
         self.figure = Figure(figsize=(size_px[0] / 100, size_px[1] / 100), dpi=100)
         self._canvas = FigureCanvasAgg(self.figure)
         margins = {"left": 0.08, "right": 0.93, "bottom": 0.09, "top": 0.95, "hspace": 0.32}
@@ -47,7 +49,9 @@ class Dashboard:
         self._confidence.set_ylabel("confidence", color="darkorange", fontsize=8)
         self._confidence.set_ylim(-0.03, 1.03)
         for side in (1, -1):
-            self._cte.axhspan(side * CTE_LIMIT_M, side * 1e6, color="red", alpha=0.25, linewidth=0)
+            self._cte.axhspan(
+                side * self._cte_limit_m, side * 1e6, color="red", alpha=0.25, linewidth=0
+            )
 
         self.lines = {
             name: axes.plot([], [], style, color=colour, linewidth=width, label=name)[0]
@@ -89,7 +93,7 @@ class Dashboard:
             axes.set_xlim(time_s[0], max(time_s[-1], time_s[0] + 1))
         self._commands.set_ylim(np.array([-1.3, 1.3]) * _peak(steering, 0.5))
         self._speed.set_ylim(1.1 * -_peak(np.minimum(speed, 0), 0.1), 1.1 * _peak(speed, 1.0))
-        self._cte.set_ylim(np.array([-1.2, 1.2]) * _peak(cte, CTE_LIMIT_M))
+        self._cte.set_ylim(np.array([-1.2, 1.2]) * _peak(cte, self._cte_limit_m))
         self._cte.set_title(f"Cross-track error (m), peak {_peak(cte, 0):.2f}", fontsize=10, y=1)
 
         self._map.relim()

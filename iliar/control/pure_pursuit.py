@@ -11,20 +11,20 @@ from iliar.road.path import Projection, Road
 from iliar.settings import NonNegative, Positive
 from iliar.vehicle.messages import State
 
-MIN_GOAL_DISTANCE_M = 0.3
+MIN_GOAL_DISTANCE_M = 0.3  # at full size
 ARC_SHARES = np.linspace(0, 1, 8)
 
 
-def pursuit_curvature_per_m(ahead_m: float, left_m: float) -> float:
+def pursuit_curvature_per_m(ahead_m: float, left_m: float, scale: float = 1.0) -> float:
     """Of the arc that leaves along the car's axis and passes through that point."""
-    return 2 * left_m / max(math.hypot(ahead_m, left_m), MIN_GOAL_DISTANCE_M) ** 2
+    return 2 * left_m / max(math.hypot(ahead_m, left_m), scale * MIN_GOAL_DISTANCE_M) ** 2
 
 
-def pursue(path: Road, goal_m: float, state: State) -> float:
+def pursue(path: Road, goal_m: float, state: State, scale: float = 1.0) -> float:
     """The curvature that takes the car to the point at that arc length."""
     goal = path.sample(goal_m)
     local = complex(state.to_car_frame(goal.x_m + 1j * goal.y_m))
-    return pursuit_curvature_per_m(local.real, local.imag)
+    return pursuit_curvature_per_m(local.real, local.imag, scale)
 
 
 class PurePursuit(PathFollower):
@@ -58,7 +58,8 @@ class PurePursuit(PathFollower):
         if not here.progress_m < self.progress_m < here.progress_m + self._max_m:
             self.progress_m = here.progress_m
         lookahead_m = self.lookahead_m(state.speed_mps)
-        curvature_per_m = pursue(self.task.road, self.progress_m + lookahead_m, state)
+        goal_m = self.progress_m + lookahead_m
+        curvature_per_m = pursue(self.task.road, goal_m, state, self.task.vehicle.scale)
         self._arc = (state, curvature_per_m, lookahead_m)
         return math.atan(self.task.vehicle.wheelbase_m * curvature_per_m)
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from iliar.errors import UserError
 from iliar.road.bundled import CORNERS_M, bundled_road
 from iliar.road.csv_file import read_csv_road
 from iliar.road.generator import generate_road
-from iliar.road.path import Road
+from iliar.road.path import STANDARD_WIDTH_M, Road
 from iliar.road.sdf_file import read_sdf_road
 
 READERS = {
@@ -26,12 +27,20 @@ MAX_GENERATED = 1000
 log = logging.getLogger(__name__)
 
 
-def load_circuits(circuit: str | Sequence[str], car_width_m: float = 0.0) -> list[Road]:
-    """The roads that `circuit=` names. One that is narrower than `car_width_m` is refused."""
+class Car(Protocol):
+    """What a circuit needs to know of a `Vehicle`."""
+
+    track_m: float
+    scale: float
+
+
+def load_circuits(circuit: str | Sequence[str], car: Car | None = None) -> list[Road]:
+    """The roads that `circuit=` names. Ours take the car's scale, and a file's must fit it."""
+    car_width_m, scale = getattr(car, "track_m", car or 0.0), getattr(car, "scale", 1.0)
     names = [circuit] if isinstance(circuit, str) else circuit
     if not names:
         raise UserError("circuit=[] names no circuit; try circuit=circuit1.")
-    roads = [road for name in names for road in _load(name)]
+    roads = [road for name in names for road in _load(name, scale)]
     for road in roads:
         if (narrowest_m := _widths_m(road).min()) < car_width_m:
             raise UserError(
@@ -41,40 +50,40 @@ def load_circuits(circuit: str | Sequence[str], car_width_m: float = 0.0) -> lis
     return roads
 
 
-def load_circuit(circuit: str | Sequence[str], car_width_m: float = 0.0) -> Road:
+def load_circuit(circuit: str | Sequence[str], car: Car | None = None) -> Road:
     """For the jobs that drive one road."""
-    roads = load_circuits(circuit, car_width_m)
+    roads = load_circuits(circuit, car)
     if len(roads) > 1:
         raise UserError(f"circuit={circuit} names {len(roads)} circuits; name one.")
     return roads[0]
 
 
-def _load(name: str) -> list[Road]:
+def _load(name: str, scale: float) -> list[Road]:
     if generated := re.fullmatch(r"random:(\d{1,12})(?:-(\d{1,12}))?", name):
         seeds = range(int(generated[1]), int(generated[2] or generated[1]) + 1)
         if not 0 < len(seeds) <= MAX_GENERATED:
             raise UserError(
                 f"circuit={name}: give a rising range of at most {MAX_GENERATED}, as random:1-8."
             )
-        return [generate_road(seed) for seed in seeds]
+        return [generate_road(seed, scale) for seed in seeds]
     path = Path(name).expanduser()
     if path.is_file():
-        return [_read(path)]
+        return [_read(path, scale)]
     if name.removesuffix(".sdf") in CORNERS_M:
-        return [bundled_road(name.removesuffix(".sdf"))]
+        return [bundled_road(name.removesuffix(".sdf"), scale)]
     if name and path.is_dir():
         files = [file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in READERS]
         if not files:
             raise UserError(f"circuit={name}: the folder has no {', '.join(READERS)} file in it.")
-        return [_read(file) for file in files]
+        return [_read(file, scale) for file in files]
     raise UserError(
         f"circuit={name}: no such circuit, file or folder; use {', '.join(CORNERS_M)}, "
         "random:7, or the path of a CSV or SDF file."
     )
 
 
-def _read(path: Path) -> Road:
-    road, source = READERS.get(path.suffix.lower(), read_csv_road)(path)
+def _read(path: Path, scale: float) -> Road:
+    road, source = READERS.get(path.suffix.lower(), read_csv_road)(path, scale * STANDARD_WIDTH_M)
     widths_m = _widths_m(road)
     width = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (widths_m.min(), widths_m.max())))
     shape = "closed" if road.closed else "open"

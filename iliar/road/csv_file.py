@@ -44,13 +44,13 @@ QUANTITIES = {
 }
 
 
-def read_csv_road(path: Path) -> tuple[Road, str]:
+def read_csv_road(path: Path, default_width_m: float = STANDARD_WIDTH_M) -> tuple[Road, str]:
     """The road, and what it was read from."""
     columns = Columns(path, LIMIT_MB, QUANTITIES)
     if not columns.table.header:
         _assign_unnamed(columns)
     xy_m, position_roles = _positions_m(columns)
-    left_m, right_m, width_roles = _widths_m(columns)
+    left_m, right_m, width_roles = _widths_m(columns, default_width_m)
     points = np.column_stack(np.broadcast_arrays(*xy_m.T, left_m, right_m))
     points = without_standstills(points)
     lap = first_lap(points)
@@ -132,7 +132,9 @@ def _projected_m(path: Path, latitude_rad: np.ndarray, longitude_rad: np.ndarray
     return np.c_[east_rad * np.cos(latitude_rad) * east_radius_m, north_m]
 
 
-def _widths_m(columns: Columns) -> tuple[np.ndarray | float, np.ndarray | float, list[str]]:
+def _widths_m(
+    columns: Columns, default_m: float
+) -> tuple[np.ndarray | float, np.ndarray | float, list[str]]:
     """To the left and to the right, and the quantities that gave them."""
     if "left" in columns or "right" in columns:
         return columns.values("left"), columns.values("right"), ["left", "right"]
@@ -141,7 +143,7 @@ def _widths_m(columns: Columns) -> tuple[np.ndarray | float, np.ndarray | float,
         return half_m, half_m, ["half_width"]
     if "width" not in columns:
         columns.refuse_unknown_numbers("width")
-        return STANDARD_WIDTH_M / 2, STANDARD_WIDTH_M / 2, []
+        return default_m / 2, default_m / 2, []
     names = {simplified(name) for name in columns.names}
     if simplified(columns["width"].name) == "w" and names & {"z", "qz"}:
         raise UserError(

@@ -11,7 +11,7 @@ from iliar.tables import to_number
 LIMIT_MB = 32
 
 
-def read_sdf_road(path: Path) -> tuple[Road, str]:
+def read_sdf_road(path: Path, default_width_m: float = STANDARD_WIDTH_M) -> tuple[Road, str]:
     """The road, and what it was read from."""
     if path.stat().st_size > LIMIT_MB * 2**20:
         raise UserError(f"{path} is over the limit of {LIMIT_MB} MB; keep only its <road>.")
@@ -25,7 +25,7 @@ def read_sdf_road(path: Path) -> tuple[Road, str]:
             "with a <width> and <point> children."
         )
     width = roads[0].find("width")
-    width_m = STANDARD_WIDTH_M if width is None else _numbers(path, width, (1,), "metres")[0]
+    width_m = default_width_m if width is None else _numbers(path, width, (1,), "metres")[0]
     xy_m = [_numbers(path, point, (2, 3), "'x y z'")[:2] for point in roads[0].findall("point")]
     road = fit_road(xy_m, width_m / 2, width_m / 2, path.stem)
     road.source = path.resolve()

@@ -11,6 +11,8 @@ from iliar.settings import NonNegative, Positive, Settings
 from iliar.vehicle.messages import Command
 from iliar.vehicle.parameters import Vehicle
 
+# At full size. With the same accelerations, a model's times and speeds shrink by √scale.
+SLOWEST_MPS = 7.0
 SWAY_PERIOD_S = (10.0, 30.0)
 
 
@@ -24,13 +26,13 @@ class Noise(Settings):
 class SteeringNoise:
     """An Ornstein-Uhlenbeck process added to the steering."""
 
-    SLOWEST_MPS = 7.0
-
     def __init__(
         self, noise: Noise, vehicle: Vehicle, period_s: float, seed: int, sway_m: float = 0.0
     ) -> None:
         """With `sway_m`, a slow push also takes the car about that far to each side in turn."""
         self._vehicle = vehicle
+        self._slowest_mps = SLOWEST_MPS * math.sqrt(vehicle.scale)
+        period_s /= math.sqrt(vehicle.scale)
         self._memory = math.exp(-period_s / noise.correlation_s)
         self._rng = np.random.default_rng(seed)
         # Gentle drives teach precision and rough ones recovery.
@@ -45,7 +47,7 @@ class SteeringNoise:
     def __call__(self, command: Command, speed_mps: float) -> Command:
         vehicle = self._vehicle
         self._push_mps2 = self._memory * self._push_mps2 + self._kick_mps2 * self._rng.normal()
-        curvature_per_m = self._push_mps2 / max(speed_mps, self.SLOWEST_MPS) ** 2
+        curvature_per_m = self._push_mps2 / max(speed_mps, self._slowest_mps) ** 2
         if self._sway_m:
             self._sway_rad += self._sway_step_rad
             offset_m = self._sway_m * math.sin(self._sway_rad)

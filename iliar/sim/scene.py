@@ -1,13 +1,14 @@
 """How the world looks, and random variations of it."""
 
 import colorsys
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from iliar.camera.rig import Rig
 from iliar.settings import Fraction, NonNegative, Positive, Settings
+from iliar.sim.track_scenes import draw_track_scene
 
 Colour = tuple[Fraction, Fraction, Fraction]
 MOUNT_PITCH_ERROR_DEG = 2.0
@@ -16,6 +17,8 @@ MOUNT_HEIGHT_ERROR_SHARE = 0.03
 
 
 class Scene(Settings):
+    """Lengths are at full size, and a smaller car's world shrinks them by its scale."""
+
     asphalt: Colour
     shoulder: Colour
     verge: Colour
@@ -35,11 +38,33 @@ class Scene(Settings):
     trees_per_km: Annotated[float, Field(ge=0, le=1000)]
     posts_per_km: Annotated[float, Field(ge=0, le=1000)]
     buildings_per_km: Annotated[float, Field(ge=0, le=100)]
+    varies_as: Literal["road", "model_track"] = "road"
+    centre_marking: Colour | None = None
+    edge_inset_m: Annotated[float, Field(ge=0, le=3)] = 0.3
+    start_line_m: NonNegative = 0.0
+    paved: bool = True
+    tile_m: tuple[NonNegative, NonNegative] = (0.0, 0.0)
+    uneven_light: Fraction = 0.0
+    marks_per_km: Annotated[float, Field(ge=0, le=1000)] = 0.0
+    barrier: Colour = (0.85, 0.85, 0.85)
+    barrier_m: NonNegative = 0.0
+    barrier_gap_m: Positive = 8.0
+    barrier_follows_road: bool = False
+    room_m: NonNegative = 0.0
+    clutter_per_km: Annotated[float, Field(ge=0, le=1000)] = 0.0
 
 
 def vary(scene: Scene, variety: float, seed: int) -> Scene:
-    """A look between `scene` (variety 0) and a freely drawn one (variety 1)."""
+    """An appearance between `scene` (variety 0) and a freely drawn one (variety 1)."""
     rng = np.random.default_rng(seed)
+    if scene.varies_as == "road":
+        return Scene(**dict(scene) | _road_keys(scene, variety, rng))
+    # Nothing lies between a lawn and a tiled floor, so each group is replaced whole or kept.
+    groups = [group for group in draw_track_scene(rng) if rng.random() < variety]
+    return Scene(**dict(scene) | {key: group[key] for group in groups for key in group})
+
+
+def _road_keys(scene: Scene, variety: float, rng: np.random.Generator) -> dict[str, object]:
     uniform = rng.uniform
 
     def colour(hue: float, saturation: float, value: float) -> np.ndarray:
@@ -74,9 +99,7 @@ def vary(scene: Scene, variety: float, seed: int) -> Scene:
         "buildings_per_km": uniform(0, 12),
     }
     given = {key: np.asarray(getattr(scene, key)) for key in drawn}
-    return Scene(
-        **{key: (given[key] + variety * (drawn[key] - given[key])).tolist() for key in drawn}
-    )
+    return {key: (given[key] + variety * (drawn[key] - given[key])).tolist() for key in drawn}
 
 
 def vary_mount(rig: Rig, variety: float, rng: np.random.Generator) -> Rig:

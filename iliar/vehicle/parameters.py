@@ -34,6 +34,8 @@ class Vehicle(Settings):
     # Set for a differential drive. It has no steered wheels: its wheelbase and road-wheel angle
     # only spell out a curvature, and it turns at speed × curvature, up to this rate.
     max_yaw_rate_radps: Positive | None
+    # Of the world that it drives in: 1/16 for a model car on a model track.
+    scale: Annotated[float, Field(ge=0.02, le=1)] = 1.0
 
     @model_validator(mode="after")
     def _wheels_point_forward(self) -> Self:

@@ -73,8 +73,9 @@ def plan_episodes(config: CollectConfig) -> list[Episode]:
     config.check_sim()
     roads: list[Road | None] = [None]
     if config.circuit != "random":
-        roads = [*load_circuits(config.circuit)]
-    config.build_controller(roads[0] or generate_road(FIRST_TRAINING_SEED)).close()
+        roads = [*load_circuits(config.circuit, config.vehicle)]
+    first_road = roads[0] or generate_road(FIRST_TRAINING_SEED, config.vehicle.scale)
+    config.build_controller(first_road).close()
     episodes: list[Episode] = []
     for index, road in enumerate(roads):
         if road is not None:
@@ -93,7 +94,7 @@ def record_episode(
     rng = np.random.default_rng([config.seed, episode.number])
     road_seed, noise_seed = rng.integers(2**31, size=2).tolist()
     road = episode.road or make_irregular(
-        generate_road(FIRST_TRAINING_SEED + road_seed), config.variety, rng
+        generate_road(FIRST_TRAINING_SEED + road_seed, config.vehicle.scale), config.variety, rng
     )
     task = config.build_task(road)
     line, lane_offset_m = task.road, config.driving.lane_offset_m

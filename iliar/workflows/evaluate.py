@@ -60,7 +60,7 @@ def check_controller(controller: Controller) -> list[str]:
 
 def load_checked_circuits(config: LapsConfig) -> list[Road]:
     config.check_sim()
-    roads = load_circuits(config.circuit, config.vehicle.track_m)
+    roads = load_circuits(config.circuit, config.vehicle)
     for road in roads:
         warn_if_too_tight(config.build_task(road).road, config.vehicle)
     return roads

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -131,9 +133,9 @@ def test_one_line_says_what_was_understood(tmp_path, caplog):
 
 def test_a_road_narrower_than_the_car_is_refused(tmp_path):
     (tmp_path / "narrow.csv").write_text(numbers("x,y,width", OVAL, 1))
-    assert load_circuit(str(tmp_path / "narrow.csv"), car_width_m=0.16).closed
+    assert load_circuit(str(tmp_path / "narrow.csv"), SimpleNamespace(track_m=0.16, scale=1)).closed
     with pytest.raises(UserError, match=r"narrows to 1\.00 m, and the car is 1\.64 m wide"):
-        load_circuit(str(tmp_path / "narrow.csv"), car_width_m=1.64)
+        load_circuit(str(tmp_path / "narrow.csv"), SimpleNamespace(track_m=1.64, scale=1))
 
 
 @pytest.mark.parametrize(
@@ -188,5 +190,7 @@ def test_real_circuits_load(real_data):
     roads = load_circuits(str(real_data / "circuits"))
     assert len(roads) == 15 and all(road.closed for road in roads)
     assert sum(road.length_m for road in roads) == pytest.approx(70_570, rel=0.002)
-    small = load_circuits(str(real_data / "deepracer/circuits"), car_width_m=0.16)
+    small = load_circuits(
+        str(real_data / "deepracer/circuits"), SimpleNamespace(track_m=0.16, scale=1)
+    )
     assert [road.closed and 23 < road.length_m < 42 for road in small] == [True] * 3

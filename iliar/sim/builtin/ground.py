@@ -33,17 +33,17 @@ class Ground(NamedTuple):
 
 
 def map_ground(road: Road, shapes: np.ndarray, sun_rad: float) -> Ground:
-    bare = _map_road(road)
+    unshaded = _map_road(road)
     crowns = shapes[shapes[:, scenery.ROUND] == 1]
     sunward = 1.2 * crowns[:, scenery.Z, None] * (math.cos(sun_rad), math.sin(sun_rad))
-    centres_m = crowns[:, :2] + sunward - (bare.origin_x_m, bare.origin_y_m)
-    discs = np.c_[centres_m, 1.3 * crowns[:, scenery.HALF_WIDTH]] / bare.cell_m
-    tiles = bare.tiles.copy()
-    _paint_shadows(discs, bare.cell_m, bare.tile_at, tiles)
-    return bare._replace(tiles=tiles)
+    centres_m = crowns[:, :2] + sunward - (unshaded.origin_x_m, unshaded.origin_y_m)
+    discs = np.c_[centres_m, 1.3 * crowns[:, scenery.HALF_WIDTH]] / unshaded.cell_m
+    tiles = unshaded.tiles.copy()
+    _paint_shadows(discs, unshaded.cell_m, unshaded.tile_at, tiles)
+    return unshaded._replace(tiles=tiles)
 
 
-@lru_cache(maxsize=1)  # a drive goes through many looks of one road
+@lru_cache(maxsize=1)  # a drive goes through many appearances of one road
 def _map_road(road: Road) -> Ground:
     stations_m = np.linspace(0, road.length_m, math.ceil(len(road.xy_m) / 2))
     at = road.sample(stations_m)

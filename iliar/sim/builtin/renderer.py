@@ -9,7 +9,10 @@ from iliar.camera.rig import Rig
 from iliar.sim.base import World
 from iliar.sim.builtin import shaders, textures
 from iliar.sim.builtin.ground import map_ground
-from iliar.sim.scenery import RED, place_scenery
+from iliar.sim.builtin.panel_shader import draw_panels
+from iliar.sim.panels import COLOUR, CORNER, FIRST_SIDE, place_panels
+from iliar.sim.scene import Scene
+from iliar.sim.scenery import RED, at_full_size, place_scenery
 from iliar.vehicle.messages import State
 
 FAR_M = 300.0
@@ -18,20 +21,23 @@ MAX_SAMPLES_PER_ROW = 6
 
 
 class Renderer:
+    """It works at full size: a model world looks the same to a camera that shrinks with it."""
+
     def __init__(self, world: World) -> None:
         scene, rig = world.scene, world.rig
         rng = np.random.default_rng(world.seed)
-        self._rig, self._cameras = rig, rig.cameras
-        self._lens = shaders.Lens(rig.focal_px, rig.height_m, self._cameras[0].pitch_down_rad)
-        self._shapes = place_scenery(world.road, scene, world.seed)
+        self._rig, self._cameras, self._scale = rig, rig.cameras, world.vehicle.scale
+        road, pitch_rad = at_full_size(world.road, self._scale), self._cameras[0].pitch_down_rad
+        self._lens = shaders.Lens(rig.focal_px, rig.height_m / self._scale, pitch_rad)
+        self._shapes = place_scenery(road, scene, world.seed)
         self._shapes[:, RED:] *= 255 * scene.light
         self._places = self._shapes[:, 0] + 1j * self._shapes[:, 1]
-        self._ground = map_ground(world.road, self._shapes, sun_rad=rng.uniform(0, math.tau))
-        colours = [scene.asphalt, scene.shoulder, scene.verge, scene.marking, scene.haze]
-        self._paint = shaders.Paint(
-            np.array(colours, np.float32) * np.float32(255 * scene.light),
-            *(float(getattr(scene, name)) for name in shaders.Paint._fields[1:]),
-        )
+        self._panels = place_panels(road, scene, world.seed)
+        self._panels[:, COLOUR] *= 255 * scene.light
+        middles_m = self._panels[:, CORNER] + self._panels[:, FIRST_SIDE] / 2
+        self._panel_places = middles_m @ (1, 1j, 0)
+        self._ground = map_ground(road, self._shapes, sun_rad=rng.uniform(0, math.tau))
+        self._paint = _paint(scene)
         self._lines = _scan_lines(rig, self._lens)
         sky_rows = int(self._lines.row[0]) if len(self._lines.row) else rig.height_px
         self._sky_lookup = _sky_lookup(rig, self._lens, sky_rows)
@@ -40,10 +46,11 @@ class Renderer:
     def render(self, state: State, turns_rad: Sequence[float] = ()) -> np.ndarray:
         """(cameras, height, width, 3) uint8 RGB, from left to right."""
         rig, grain = self._rig, textures.grain_pyramid()
-        x_m, y_m = state.ahead(rig.forward_m)
-        distance_m = np.abs(self._places - complex(x_m, y_m))
+        mount_m = complex(*state.ahead(rig.forward_m)) / self._scale
+        distance_m = np.abs(self._places - mount_m)
         (near,) = np.nonzero(distance_m < shaders.SCENERY_RANGE_M)
         farthest_first = self._shapes[near[np.argsort(-distance_m[near], kind="stable")]]
+        panels = self._panels[np.argsort(-np.abs(self._panel_places - mount_m))]
 
         images = np.empty((len(rig.names), rig.height_px, rig.width_px, 3), np.uint8)
         for image, camera, turn_rad in zip(
@@ -51,12 +58,27 @@ class Renderer:
         ):
             yaw_rad = state.heading_rad + camera.yaw_rad + turn_rad
             place_m = state.to_world_frame(np.array(complex(camera.forward_m, camera.left_m)))
+            place_m = place_m / self._scale
             turn = round(yaw_rad / math.tau * textures.SKY_COLUMNS)
             shaders.draw_sky(image, self._sky, *self._sky_lookup, turn)
             view = (image, float(place_m.real), float(place_m.imag), yaw_rad, self._lens)
             shaders.draw_ground(*view, self._lines, self._ground, self._paint, *grain)
-            shaders.draw_shapes(*view, farthest_first, self._paint, *grain)
+            nearness = np.zeros(image.shape[:2], np.float32)
+            if len(panels):
+                draw_panels(*view, panels, self._paint, nearness)
+            shaders.draw_shapes(*view, farthest_first, self._paint, *grain, nearness)
         return images
+
+
+def _paint(scene: Scene) -> shaders.Paint:
+    under_lines = scene.asphalt if scene.paved else scene.verge
+    colours = [under_lines, scene.shoulder, scene.verge, scene.marking, scene.haze]
+    colours.append(scene.centre_marking or scene.marking)
+    return shaders.Paint(
+        np.array(colours, np.float32) * np.float32(255 * scene.light),
+        *(float(getattr(scene, name)) for name in shaders.Paint._fields[1:-2]),
+        *scene.tile_m,
+    )
 
 
 def _scan_lines(rig: Rig, lens: shaders.Lens) -> shaders.ScanLines:

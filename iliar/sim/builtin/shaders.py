@@ -22,8 +22,9 @@ from iliar.sim.builtin.ground import (
 from iliar.sim.builtin.textures import GRAIN_LEVELS, GRAIN_TEXELS, TEXEL_M
 from iliar.sim.scenery import HALF_HEIGHT, HALF_WIDTH, RED, ROUND, X, Y, Z
 
-ASPHALT, SHOULDER, VERGE, MARKING, HAZE = range(5)
-EDGE_LINE_INSET_M = 0.3
+ASPHALT, SHOULDER, VERGE, MARKING, HAZE, CENTRE_MARKING = range(6)
+JOINT_M = 0.15  # between the tiles of a floor
+LIGHT_POOL_LEVEL, LIGHT_POOL_M = 4, 6.0  # the grain that uneven light reads, and its texel
 SCENERY_RANGE_M = 220.0
 
 kernel = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
@@ -37,7 +38,7 @@ class Lens(NamedTuple):
 
 
 class Paint(NamedTuple):
-    colours: np.ndarray  # (5, 3), from 0 to 255, light included
+    colours: np.ndarray  # (6, 3), from 0 to 255, light included
     visibility_m: float
     shadow: float
     grain: float
@@ -45,6 +46,11 @@ class Paint(NamedTuple):
     centre_line_m: float
     dash_m: float
     shoulder_m: float
+    edge_inset_m: float
+    paved: float
+    uneven_light: float
+    tile_length_m: float
+    tile_width_m: float
 
 
 class ScanLines(NamedTuple):
@@ -59,7 +65,7 @@ class ScanLines(NamedTuple):
 
 
 @inline
-def _unit(value: float) -> float:
+def unit(value: float) -> float:
     return min(max(value, 0.0), 1.0)
 
 
@@ -67,7 +73,7 @@ def _unit(value: float) -> float:
 def _band(offset: float, width: float, per_blur: float) -> float:
     """How much of a pixel, 1 / per_blur wide, a stripe covers that is `offset` from it."""
     half = width / 2
-    return _unit(0.5 + (offset + half) * per_blur) - _unit(0.5 + (offset - half) * per_blur)
+    return unit(0.5 + (offset + half) * per_blur) - unit(0.5 + (offset - half) * per_blur)
 
 
 @inline
@@ -99,8 +105,8 @@ def _centre_dash(
         return 0.0
     along_m, east, north = _read(tiles, node, ALONG)
     blur_m = _blur(east, north, footprint)
-    dash = _unit(0.5 + (dash_m / 2 - abs(along_m % (2 * dash_m) - dash_m)) / blur_m)
-    return stripe * (dash + (0.5 - dash) * _unit(blur_m / dash_m - 0.5))
+    dash = unit(0.5 + (dash_m / 2 - abs(along_m % (2 * dash_m) - dash_m)) / blur_m)
+    return stripe * (dash + (0.5 - dash) * unit(blur_m / dash_m - 0.5))
 
 
 @inline
@@ -112,6 +118,19 @@ def _grain(texture: np.ndarray, start: int, size: int, x: float, y: float) -> fl
     below = texture[np.uint64(low + west)] * (1 - u) + texture[np.uint64(low + east)] * u
     above = texture[np.uint64(high + west)] * (1 - u) + texture[np.uint64(high + east)] * u
     return below + v * (above - below)
+
+
+@inline
+def _tiled(x_m: float, y_m: float, blur_m: float, paint: Paint) -> float:
+    """The brightness of a floor whose tiles all differ a little, with dark joints between."""
+    length_m, width_m = paint.tile_length_m, paint.tile_width_m
+    across = math.floor(y_m / width_m)
+    x_m += (length_m - width_m) * across * 0.37  # planks are staggered
+    along = math.floor(x_m / length_m)
+    off_x_m, off_y_m = x_m - (along + 0.5) * length_m, y_m - (across + 0.5) * width_m
+    to_joint_m = min(length_m / 2 - abs(off_x_m), width_m / 2 - abs(off_y_m))
+    own = ((along * 7919 + across * 104729) ** 2 >> 5 & 15) / 15 - 0.5
+    return 1 + 0.2 * own * unit(2 - blur_m / width_m) - 0.5 * _band(to_joint_m, JOINT_M, 1 / blur_m)
 
 
 @kernel
@@ -147,8 +166,9 @@ def draw_ground(
     tiles, tile_at, cell_m, colours = ground.tiles, ground.tile_at, ground.cell_m, paint.colours
     skew_per_px = math.cos(lens.pitch_rad) / lens.focal_px
     # What each pixel of a line is made of; mixing the colours afterwards vectorises.
-    layers = np.empty((5, width), np.float32)
+    layers = np.empty((6, width), np.float32)
     road, paved, marked, lit, grain = layers[0], layers[1], layers[2], layers[3], layers[4]
+    dashed = layers[5]
     total = np.zeros((3, width), np.float32)
 
     for line in range(len(lines.row)):
@@ -176,11 +196,11 @@ def draw_ground(
             if 0 <= x < tile_at.shape[1] * TILE and 0 <= y < tile_at.shape[0] * TILE:
                 tile = tile_at[j >> TILE_BITS, i >> TILE_BITS]
             # `plain_m` becomes the distance to the nearest thing that looks different.
-            on_road, on_paving, marking, light, plain_m = 0.0, 0.0, 0.0, 1.0, cell_m
+            on_road, on_paving, marking, dash, light, plain_m = 0.0, 0.0, 0.0, 0.0, 1.0, cell_m
             if tile >= 0:
                 node = (tile, j & (TILE - 1), i & (TILE - 1), x - i, y - j)
                 sunlit_m = _read(tiles, node, SHADOW)[0]
-                light -= paint.shadow * _unit(0.5 - sunlit_m * shadow_sharpness)
+                light -= paint.shadow * unit(0.5 - sunlit_m * shadow_sharpness)
                 edge_m, east, north = _read(tiles, node, EDGE)
                 if tiles[tile, node[1], node[2], LATER_EDGE] < edge_m + 2 * cell_m:
                     later = _read(tiles, node, LATER_EDGE)
@@ -197,22 +217,33 @@ def draw_ground(
                         along * (sin - skew * cos),
                     )
                     per_blur = 1 / _blur(east, north, footprint)
-                    on_road = _unit(0.5 - edge_m * per_blur)
-                    on_paving = _unit(0.5 - plain_m * per_blur)
-                    marking = _band(edge_m + EDGE_LINE_INSET_M, paint.edge_line_m, per_blur)
+                    on_road = unit(0.5 - edge_m * per_blur)
+                    on_paving = unit(0.5 - plain_m * per_blur)
+                    marking = _band(edge_m + paint.edge_inset_m, paint.edge_line_m, per_blur)
                     if edge_m < -cell_m:
                         off_line_m = abs(_read(tiles, node, LATERAL)[0]) - paint.centre_line_m
-                        plain_m = min(off_line_m, -edge_m - EDGE_LINE_INSET_M - paint.edge_line_m)
+                        plain_m = min(off_line_m, -edge_m - paint.edge_inset_m - paint.edge_line_m)
                         if off_line_m < blur_limit_m:
-                            marking += _centre_dash(
+                            dash = _centre_dash(
                                 tiles, node, footprint, cell_m, paint.centre_line_m, paint.dash_m
                             )
                 plain_m = min(plain_m, abs(sunlit_m) - 0.5 / shadow_sharpness)
             same = 1 + int(max(0.0, 0.9 * plain_m - blur_limit_m / 2) * per_width_m)
             for each in range(column, min(column + same, width)):
-                road[each], paved[each] = on_road, on_paving
-                marked[each], lit[each] = min(marking, 1.0), light
+                road[each], paved[each] = on_road * paint.paved, on_paving * paint.paved
+                marked[each], dashed[each], lit[each] = min(marking + dash, 1.0), dash, light
             column += same
+
+        has_tiles = min(paint.tile_length_m, paint.tile_width_m) > 0
+        for column in range(width if has_tiles or paint.uneven_light else 0):
+            x, y = (first_x + column * step_x) * cell_m, (first_y + column * step_y) * cell_m
+            if has_tiles and road[column] < 1:
+                floor = _tiled(x, y, (across + along) * cell_m, paint)
+                lit[column] *= 1 + (floor - 1) * unit(1 - paved[column] - marked[column])
+            if paint.uneven_light:
+                start, size = texture_starts[LIGHT_POOL_LEVEL], GRAIN_TEXELS >> LIGHT_POOL_LEVEL
+                pool = _grain(texture, start, size, x / LIGHT_POOL_M + 1e4, y / LIGHT_POOL_M + 1e4)
+                lit[column] *= 1 + paint.uneven_light * pool
 
         weight = np.float32(lines.weight[line])
         clear = np.float32(math.exp(-3 * lines.ahead_m[line] / paint.visibility_m))
@@ -225,11 +256,14 @@ def draw_ground(
             asphalt, shoulder = colours[ASPHALT, channel], colours[SHOULDER, channel]
             verge, white = colours[VERGE, channel], colours[MARKING, channel]
             haze = colours[HAZE, channel] * (one - clear)
+            dash_tint = colours[CENTRE_MARKING, channel] - white
             for column in range(width):
                 colour = (
                     verge + paved[column] * (shoulder - verge) + road[column] * (asphalt - shoulder)
                 )
                 colour += marked[column] * (white - asphalt)
+                if dash_tint:
+                    colour += dashed[column] * dash_tint
                 colour *= lit[column] * (
                     one + grain[column] * (rough + road[column] * (soft - rough))
                 )
@@ -254,8 +288,12 @@ def draw_shapes(
     paint: Paint,
     texture: np.ndarray,
     texture_starts: np.ndarray,
+    nearness: np.ndarray,
 ) -> None:
-    """Paint each shape as a card that faces the camera, in the order given."""
+    """Paint each shape as a card that faces the camera, in the order given.
+
+    `nearness` is 1 / depth of what each pixel already shows.
+    """
     height, width = image.shape[:2]
     cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
     cos_pitch, sin_pitch = math.cos(lens.pitch_rad), math.sin(lens.pitch_rad)
@@ -277,8 +315,8 @@ def draw_shapes(
 
         distance_m = math.hypot(east_m, north_m)
         clear = math.exp(-3 * distance_m / paint.visibility_m)
-        fade = _unit(5 * (1 - distance_m / SCENERY_RANGE_M))
-        leafy = 0.2 * _unit(half_x / 4 - 1) * shape[ROUND]
+        fade = unit(5 * (1 - distance_m / SCENERY_RANGE_M))
+        leafy = 0.2 * unit(half_x / 4 - 1) * shape[ROUND]
         per_x, per_y, sharpness = 1 / half_x, 1 / half_y, min(half_x, half_y) / 2
         for row in range(max(int(middle_y - half_y), 0), min(int(middle_y + half_y) + 2, height)):
             v = (row - middle_y) * per_y
@@ -297,12 +335,12 @@ def draw_shapes(
                             4 * u + 99 * shape[Z],
                             5 * v + 64,
                         )
-                    cover = fade * _unit(0.5 + (1 - radius2 - abs(leaves)) * sharpness)
+                    cover = fade * unit(0.5 + (1 - radius2 - abs(leaves)) * sharpness)
                     brightness = clear * (1 - 0.25 * v + 0.1 * u + 1.5 * leaves)
                 else:
                     cover = row_cover * _band(column - middle_x, 2 * half_x, 1.0)
                     brightness = clear * (1 + 0.08 * u)
-                if cover > 0:
+                if cover > 0 and scale > nearness[row, column] * lens.focal_px:
                     for channel in range(3):
                         colour = shape[RED + channel] * brightness + paint.colours[
                             HAZE, channel

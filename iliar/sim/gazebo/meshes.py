@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial import ConvexHull, KDTree
 
 from iliar.road.path import Road, RoadPoints
-from iliar.sim import scenery
+from iliar.sim import panels, scenery
 from iliar.sim.scene import Scene
 
-EDGE_LINE_INSET_M = 0.3
+CROSSED_DEPTH_M = 0.15  # an edge line stops where it lies this much too deep in the road
 EDGE_TOLERANCE_SHARE = 0.001  # of the road's width
 LONGEST_STRIP_SAMPLES = 16
 
@@ -27,19 +27,23 @@ def road_surfaces(road: Road, scene: Scene, layer_m: float) -> list[Surface]:
     stations_m = _stations_m(road)
     at = road.sample(stations_m)
     left_m, right_m = at.left_width_m, -at.right_width_m
-    surfaces = [Surface(_lift(_strip(at, left_m, right_m), -layer_m), "asphalt")]
-    if scene.shoulder_m > 0:
+    surfaces = []
+    if scene.paved:
+        surfaces.append(Surface(_lift(_strip(at, left_m, right_m), -layer_m), "asphalt"))
+    if scene.paved and scene.shoulder_m > 0:
         sides = [_strip(at, left_m + scene.shoulder_m, left_m)]
         sides += [_strip(at, right_m, right_m - scene.shoulder_m)]
         surfaces.append(Surface(_lift(np.vstack(sides), -2 * layer_m), "shoulder"))
     if scene.edge_line_m > 0:
-        lines = [_edge_line(road, stations_m, side, scene.edge_line_m) for side in (1, -1)]
+        lines = [_edge_line(road, stations_m, side, scene) for side in (1, -1)]
         surfaces.append(Surface(_lift(np.vstack(lines), 0.0), "marking"))
     if scene.centre_line_m > 0:
         middles_m = np.arange(scene.dash_m, road.length_m, 2 * scene.dash_m)
         dashes = road.sample(np.linspace(-0.5, 0.5, 3)[:, None] * scene.dash_m + middles_m)
         line = _strip(dashes, scene.centre_line_m / 2, -scene.centre_line_m / 2)
-        surfaces.append(Surface(_lift(line, 0.0), "marking"))
+        own_colour = scene.centre_marking
+        paint = "marking" if own_colour is None else np.tile(own_colour, (len(line), 1))
+        surfaces.append(Surface(_lift(line, 0.0), paint))
     return surfaces
 
 
@@ -63,6 +67,14 @@ def scenery_surfaces(shapes: np.ndarray) -> list[Surface]:
         colours = np.repeat(kind[:, scenery.RED :], len(unit), axis=0)
         surfaces.append(Surface(triangles_m.reshape(-1, 3, 3), colours))
     return surfaces
+
+
+def panel_surface(table: np.ndarray) -> Surface:
+    """Both faces of each panel."""
+    sides = table[:, panels.FIRST_SIDE : panels.SECOND_SIDE + 1]
+    corners_m = table[:, None, panels.CORNER] + np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) @ sides
+    triangles_m = corners_m[:, [0, 1, 2, 0, 2, 3, 2, 1, 0, 3, 2, 0]].reshape(-1, 3, 3)
+    return Surface(triangles_m, np.repeat(table[:, panels.COLOUR], 4, axis=0))
 
 
 def shadow_triangles_m(shapes: np.ndarray, sunlight: np.ndarray, height_m: float) -> np.ndarray:
@@ -96,14 +108,15 @@ def _stations_m(road: Road) -> np.ndarray:
     )
 
 
-def _edge_line(road: Road, stations_m: np.ndarray, side: int, width_m: float) -> np.ndarray:
+def _edge_line(road: Road, stations_m: np.ndarray, side: int, scene: Scene) -> np.ndarray:
     """It stops where another stretch of the road crosses it."""
+    width_m, inset_m = scene.edge_line_m, scene.edge_inset_m
 
     def middle_m(at: RoadPoints) -> np.ndarray:
-        return side * ((at.left_width_m if side > 0 else at.right_width_m) - EDGE_LINE_INSET_M)
+        return side * ((at.left_width_m if side > 0 else at.right_width_m) - inset_m)
 
     def crossed(at: RoadPoints) -> np.ndarray:
-        return _depth_in_road_m(road, at.offset(middle_m(at))) > 1.5 * EDGE_LINE_INSET_M
+        return _depth_in_road_m(road, at.offset(middle_m(at))) > inset_m + CROSSED_DEPTH_M
 
     stations_m = np.union1d(stations_m, road.stations_m[1:][np.diff(crossed(road.points))])
     at = road.sample(stations_m)

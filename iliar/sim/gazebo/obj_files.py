@@ -19,8 +19,9 @@ SKY_LIGHT = 1.8
 
 
 def write_meshes(
-    folder: Path, surfaces: Sequence[Surface], scene: Scene, seed: int, tile_m: float
+    folder: Path, surfaces: Sequence[Surface], scene: Scene, seed: int, tile_m: float, scale: float
 ) -> list[Path]:
+    """The surfaces are at full size, and are written shrunk by `scale`."""
     folder.mkdir(parents=True, exist_ok=True)
     colours = np.vstack([each.paint for each in surfaces if not isinstance(each.paint, str)])
     palette = {tuple(colour): n for n, colour in enumerate(np.unique(colours, axis=0).tolist())}
@@ -41,7 +42,7 @@ def write_meshes(
         else:
             row, column = np.divmod([palette[tuple(colour)] for colour in paint.tolist()], side)
             material, uv = PALETTE, np.repeat((np.c_[column, row][:, None] + 0.5) / side, 3, axis=1)
-        corners = _corners(triangles_m, uv)
+        corners = _corners(scale * triangles_m, uv)
         cells = (triangles_m[..., :2].mean(axis=1) // tile_m).astype(int)
         for cell in np.unique(cells, axis=0):
             name = "verge" if material == "verge" else f"tile_{cell[0]}_{cell[1]}"

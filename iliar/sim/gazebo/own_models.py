@@ -8,12 +8,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from iliar.errors import UserError
-from iliar.sim.gazebo.sdf import CAR_NAME, WORLD_NAME
+from iliar.sim.gazebo.sdf import CAR_NAME, CLASSIC_MATERIALS, WORLD_NAME
 from iliar.tables import to_number
 
 # What we build ourselves. A plane would be a second ground, and hide the road.
 REPLACED = {WORLD_NAME, CAR_NAME, "sun", "ground_plane"}
-CLASSIC_MATERIALS = "file://media/materials/scripts/gazebo.material"  # all that Gazebo reads
 ACTIVE_TAGS = {"plugin", "sensor"}
 
 log = logging.getLogger(__name__)

@@ -4,6 +4,7 @@ from iliar.sim.gazebo.sdf import CAR_NAME, words
 from iliar.vehicle.messages import State
 from iliar.vehicle.parameters import Vehicle
 
+OUR_SYSTEMS = ("physics", "sensors", "scene-broadcaster", "user-commands")
 HIDDEN = """
 <gz-gui>
   <property key="state" type="string">floating</property>
@@ -15,7 +16,7 @@ HIDDEN = """
 
 def systems(step_s: float, shared: bool) -> str:
     """Only a `shared` server pays for showing its scene to other programs."""
-    names = ["physics", "sensors", *(["scene-broadcaster", "user-commands"] if shared else [])]
+    names = OUR_SYSTEMS if shared else OUR_SYSTEMS[:2]
     return f"""
     <physics type="dart">
       <max_step_size>{step_s}</max_step_size><real_time_factor>0</real_time_factor>

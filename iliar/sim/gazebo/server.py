@@ -31,6 +31,11 @@ def find_gazebo() -> Path:
     return prefix
 
 
+def installed_systems() -> set[str]:
+    libraries = find_gazebo().glob("lib/gz-sim*/plugins/libgz-sim-*-system.so")
+    return {each.stem.removeprefix("libgz-sim-").removesuffix("-system") for each in libraries}
+
+
 class Server:
     """Runs the world that `write_world` puts at the path given, in a folder of its own."""
 

@@ -3,6 +3,7 @@
 import json
 import os
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -11,11 +12,14 @@ from pydantic import Field
 from iliar.camera import jpeg
 from iliar.camera.rig import Frames, Rig
 from iliar.errors import UserError
-from iliar.road.path import wrap_angle
+from iliar.road.bundled import CORNERS_M
+from iliar.road.path import Road, wrap_angle
+from iliar.settings import UserPath
 from iliar.sim.base import Simulator, World
 from iliar.sim.gazebo import car, plugins
+from iliar.sim.gazebo.given_world import write_given_world
 from iliar.sim.gazebo.sdf import CAR_NAME, WORLD_NAME
-from iliar.sim.gazebo.server import Server, find_gazebo
+from iliar.sim.gazebo.server import Server, find_gazebo, installed_systems
 from iliar.sim.gazebo.world import origin_m, write_world
 from iliar.sim.scene import Scene
 from iliar.vehicle.actuators import Actuators
@@ -30,36 +34,43 @@ MAX_PICTURE_PX = 8192
 class GazeboSimulator(Simulator):
     def __init__(
         self,
-        world: World,
+        given: World,
         *,
         step_s: Annotated[float, Field(ge=1e-4, le=0.01)],
         supersampling: Annotated[int, Field(ge=1, le=4)],
         gui: bool,
         spawn_car: bool,
         partition: Annotated[str, Field(pattern=r"^[\w-]{1,64}$")] | None,
+        world: UserPath | None = None,
     ) -> None:
-        super().__init__(world)
-        car.check(world.vehicle)
+        """`world` is someone else's SDF file to drive in, in place of the scene that is `given`."""
+        super().__init__(given)
+        vehicle = given.vehicle
+        car.check(vehicle)
         if gui and not os.environ.get("DISPLAY"):
             raise UserError("Gazebo's window needs a display; set DISPLAY, or sim.gui=false.")
         self._step_s, self._has_car = step_s, spawn_car
         self._time_s, self._steps = 0.0, 0
         self._frames: Frames | None = None
-        self._wheels = car.wheels(world.vehicle)
-        self._fine_rig = _enlarged(world.rig, supersampling)
-        self._origin_m = origin_m(world.road)
+        self._wheels = car.wheels(vehicle)
+        self._fine_rig = _enlarged(given.rig, supersampling)
+        self._origin_m, write = origin_m(given.road), partial(write_world, given)
+        if world is not None:
+            _check_circuit(given.road, world)
+            self._origin_m = np.zeros(2)
+            write = partial(write_given_world, world.resolve(), installed_systems())
 
-        start = _moved(world.on_centre_line(0.0), -self._origin_m)
+        start = _moved(given.on_centre_line(0.0), -self._origin_m)
         extras = [plugins.systems(step_s, shared=gui or partition is not None)]
         if spawn_car:
-            extras.append(car.car_model(world.vehicle, self._fine_rig, start))
+            extras.append(car.car_model(vehicle, self._fine_rig, start))
         if gui:
-            extras.append(plugins.window(world.vehicle, start, follow_car=spawn_car))
-        self._server = Server(partial(write_world, world, extras=extras), partition, gui)
+            extras.append(plugins.window(vehicle, start, follow_car=spawn_car))
+        self._server = Server(partial(write, extras=extras), partition, gui)
         try:
             self._server.ask(self._setup())
             if spawn_car:
-                self.place(world.on_centre_line(0.0))
+                self.place(given.on_centre_line(0.0))
         except BaseException:
             self.close()
             raise
@@ -148,6 +159,16 @@ class GazeboSimulator(Simulator):
     def _need_car(self) -> None:
         if not self._has_car:
             raise UserError("There is no car to drive; remove sim.spawn_car=false.")
+
+
+def _check_circuit(road: Road, world: Path) -> None:
+    """One of iliar's own circuits lies only in the world that `iliar world` wrote for it."""
+    is_ours = road.name in CORNERS_M or road.name.startswith("random:")
+    if is_ours and world.stem != road.name.replace(":", "_"):
+        raise UserError(
+            f"{road.name} is not the road in {world.name}; add circuit=FILE, a CSV file of its "
+            "centre line in the world's coordinates."
+        )
 
 
 def _enlarged(rig: Rig, factor: int) -> Rig:

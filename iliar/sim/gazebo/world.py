@@ -15,9 +15,10 @@ from iliar.sim.gazebo import meshes
 from iliar.sim.gazebo.car import VIEW_RANGE_M
 from iliar.sim.gazebo.obj_files import write_meshes, write_plain_mesh
 from iliar.sim.gazebo.own_models import own_models
-from iliar.sim.gazebo.sdf import WORLD_NAME, words
+from iliar.sim.gazebo.sdf import GZ_NAMESPACE, WORLD_NAME, words
+from iliar.sim.panels import place_panels
 from iliar.sim.scene import Scene
-from iliar.sim.scenery import place_scenery
+from iliar.sim.scenery import at_full_size, place_scenery
 from iliar.vehicle.parameters import GRAVITY_MPS2
 
 GROUND_MARGIN_M = 10 * VIEW_RANGE_M
@@ -28,7 +29,6 @@ LAYER_SHARE = 0.002  # of the cameras' height
 AMBIENT, SUN = 1.0, 0.87
 SUN_SLOPE = 1.5
 GAMMA = 2.2  # colours in SDF are linear, and those of a scene are not
-GZ_NAMESPACE = "http://gazebosim.org/schema"
 
 ElementTree.register_namespace("gz", GZ_NAMESPACE)
 
@@ -46,24 +46,27 @@ def write_world(world: World, path: Path, extras: Sequence[str] = ()) -> None:
     """`extras` are further children of the `<world>`, as XML."""
     scene, shift_m, points = world.scene, -origin_m(world.road), world.road.points
     road = Road(world.road.xy_m + shift_m, points.left_width_m, points.right_width_m)
-    bounds_m = road.xy_m.min(axis=0) - GROUND_MARGIN_M, road.xy_m.max(axis=0) + GROUND_MARGIN_M
+    scale = world.vehicle.scale
+    full = at_full_size(road, scale)  # as the meshes are, until they are written
+    low_m, high_m = full.xy_m.min(axis=0) - GROUND_MARGIN_M, full.xy_m.max(axis=0) + GROUND_MARGIN_M
     sun_rad = np.random.default_rng(world.seed).uniform(0, math.tau)
     sunlight = np.array([math.cos(sun_rad), math.sin(sun_rad), -SUN_SLOPE])
-    root = _skeleton(scene, bounds_m, sunlight, [*extras, _road(road)])
+    root = _skeleton(scene, (scale * low_m, scale * high_m), sunlight, [*extras, _road(road)])
 
-    folder, layer_m = meshes_folder(path), LAYER_SHARE * world.rig.height_m
-    shapes = place_scenery(road, scene, world.seed)
+    folder, layer_m = meshes_folder(path), LAYER_SHARE * world.rig.height_m / scale
+    shapes = place_scenery(full, scene, world.seed)
     surfaces = [
         *meshes.scenery_surfaces(shapes),
-        *meshes.road_surfaces(road, scene, layer_m),
-        meshes.verge_surface(*bounds_m, layer_m),
+        meshes.panel_surface(place_panels(full, scene, world.seed)),
+        *meshes.road_surfaces(full, scene, layer_m),
+        meshes.verge_surface(low_m, high_m, layer_m),
     ]
     (ground,) = root.iterfind(f"world/model[@name='{WORLD_NAME}']/link")
-    tile_m = max(TILE_M, road.length_m / MAX_TILES)
-    for tile in write_meshes(folder, surfaces, scene, world.seed, tile_m):
+    tile_m = max(TILE_M, full.length_m / MAX_TILES)
+    for tile in write_meshes(folder, surfaces, scene, world.seed, tile_m, scale):
         _add_mesh(ground, tile)
     if scene.shadow > 0 and len(discs_m := meshes.shadow_triangles_m(shapes, sunlight, layer_m)):
-        write_plain_mesh(folder / "shadows.obj", discs_m)
+        write_plain_mesh(folder / "shadows.obj", scale * discs_m)
         shadows = _add_mesh(ground, folder / "shadows.obj")
         SubElement(shadows, "transparency").text = words([(1 - scene.shadow) ** GAMMA])
         SubElement(SubElement(shadows, "material"), "diffuse").text = "0 0 0"

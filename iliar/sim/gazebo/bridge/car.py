@@ -11,6 +11,7 @@ from . import Iterations
 # A wheel's motor and brake let go beyond this slip, like traction control and ABS.
 MAX_SLIP_SHARE = 0.1
 MAX_SLIP_RADPS = 1.0
+FALLEN_WHEEL_RADII = 30
 
 
 class Car:
@@ -29,6 +30,8 @@ class Car:
 
     def state(self) -> list[float]:
         pose = self._body.world_pose(self._ecm)
+        if pose.z() < -FALLEN_WHEEL_RADII * self._radius_m:
+            raise RuntimeError("the car fell: the world needs solid ground at height 0")
         velocity = pose.rot().rotate_vector_reverse(self._body.world_linear_velocity(self._ecm))
         yaw_radps = self._body.world_angular_velocity(self._ecm).z()
         return [pose.x(), pose.y(), pose.yaw(), velocity.x(), velocity.y(), yaw_radps]

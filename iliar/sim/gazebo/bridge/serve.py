@@ -39,7 +39,7 @@ def set_friction(node: Any, world: str, car: str, wheels: list[str], friction: f
 def serve(connection: Connection, node: Any, ecm: Any) -> Iterations:
     """Resumed in every iteration, after its physics and before its cameras."""
     setup = json.loads(connection.recv_bytes())
-    if not World(world_entity(ecm)).model_by_name(ecm, setup["world"]):
+    if World(world_entity(ecm)).name(ecm) != setup["world"]:
         raise RuntimeError("the world did not load")  # and Gazebo put an empty one in its place
     paused = False
 
