@@ -1,6 +1,6 @@
 # Add any other argument of Lightning's Trainer as +trainer.KEY=...
-max_epochs: 8
-patience: 3 # epochs without a better val_loss
+max_epochs: 12
+patience: 4 # epochs without a better val_loss
 accelerator: auto # a GPU if there is one; or cpu, gpu
 devices: 1
 num_nodes: 1
