@@ -23,7 +23,7 @@ class DashboardWindow:
 
     def __init__(self, vehicle: Vehicle) -> None:
         self._window = Window(TITLE, SIZE_PX, CORNER_PX)
-        self._dashboard = Dashboard(vehicle.max_brake_nm, SIZE_PX)
+        self._dashboard = Dashboard(vehicle.max_brake_nm, SIZE_PX, vehicle.scale)
         self._map_reach_m = MAP_REACH_WHEELBASES * vehicle.wheelbase_m
         self._history: deque[tuple[float, Telemetry]] = deque()
         self._changed = True

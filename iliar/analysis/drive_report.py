@@ -38,7 +38,7 @@ def drive_report(
             for drive in drives
         ],
         clip=worst is not None and (rows[worst]["circuit"], data_uri(clips[worst].webp(), "webp")),
-        dashboard=(shown.road.name, _dashboard_uri(shown, config["vehicle"]["max_brake_nm"])),
+        dashboard=(shown.road.name, _dashboard_uri(shown, config["vehicle"])),
         saliency=_saliency(model_path, clips[worst]) if model_path and worst is not None else [],
         departures=_departures(drives, clips),
         stops=_stops(drives, clips),
@@ -93,8 +93,8 @@ def _stops(drives: Sequence[DriveLog], clips: Sequence[Clip]) -> list[tuple[str,
     ]
 
 
-def _dashboard_uri(drive: DriveLog, max_brake_nm: float) -> str:
-    dashboard = Dashboard(max_brake_nm, size_px=(1080, 620))
+def _dashboard_uri(drive: DriveLog, vehicle: dict[str, Any]) -> str:
+    dashboard = Dashboard(vehicle["max_brake_nm"], (1080, 620), vehicle["scale"])
     dashboard.set_road(drive.road)
     xy_m = np.c_[drive["x_m"], drive["y_m"]]
     predicted_xy_m = drive.predicted_xy_m(-1)

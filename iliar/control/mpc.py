@@ -36,11 +36,13 @@ class Mpc(Controller):
         self._latency_s = latency_s
         self._calm_above_mps = calm_above_mps
         self._profile = SpeedProfile(task.road, driving)
+        # On a model, errors count as they would at full size, with the same accelerations.
+        at_scale = {"cte": weights.cte / vehicle.scale**2, "speed": weights.speed / vehicle.scale}
         self.solver = Solver(
             horizon_steps,
             driving.period_s,
             vehicle.wheelbase_m,
-            weights,
+            weights.model_copy(update=at_scale),
             lower=(-vehicle.max_road_wheel_rad, -driving.max_braking_mps2),
             upper=(vehicle.max_road_wheel_rad, driving.max_acceleration_mps2),
         )

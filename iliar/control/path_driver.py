@@ -76,7 +76,7 @@ class PathDriver:
         progress_m, speed_mps = self._progress_m(state), max(state.speed_mps, 0.0)
         lookahead_s = self._gain_s + TYRE_LAGS * vehicle.tyre_lag_s(speed_mps)
         goal_m = progress_m + lookahead_s * speed_mps + vehicle.wheelbase_m
-        curvature_per_m = pursue(self.path, goal_m, state)
+        curvature_per_m = pursue(self.path, goal_m, state, vehicle.scale)
         steering_rad = vehicle.to_steering_rad(math.atan(vehicle.wheelbase_m * curvature_per_m))
         target_mps = speed_within_sight(self._task, self.path, progress_m)
         return steering_rad, target_mps, state.speed_mps

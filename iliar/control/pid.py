@@ -30,7 +30,11 @@ class Gains(Settings):
 class PidSteering:
     def __init__(self, vehicle: Vehicle, gains: Gains, target_offset_m: float) -> None:
         self._vehicle = vehicle
-        self._gains = gains
+        # On a model with the same accelerations, lengths shrink by the scale and times by its root.
+        powers = {"kp": 1.0, "kd": 0.5, "ki": 1.5}
+        self._gains = gains.model_copy(
+            update={key: getattr(gains, key) / vehicle.scale**n for key, n in powers.items()}
+        )
         self._target_offset_m = target_offset_m
         self.reset()
 
@@ -110,6 +114,7 @@ class BlindPid:
     ) -> None:
         self._task = task
         self._steering = PidSteering(task.vehicle, gains, target_offset_m)
+        blind_speed_mps *= math.sqrt(task.vehicle.scale)
         self._target_mps = min(blind_speed_mps, task.driving.cruise_mps)
         self._speed_gain_per_s = speed_gain_per_s
 
