@@ -11,13 +11,14 @@ from iliar.control.knock_check import FRESH_S, STOP_RAD, KnockCheck
 from iliar.control.pure_pursuit import pursue
 from iliar.control.speed import speed_within_sight
 from iliar.road.path import Road
+from iliar.vehicle.dynamics import understeer_factor
 from iliar.vehicle.messages import State
 
 SUBDIVISIONS = 2
 MEMORY_S = 0.1  # over which successive paths are averaged
 MIN_LENGTH_WHEELBASES = 0.5
 JUMP_WHEELBASES = 3.0  # of two paths, whose directions are compared
-TYRE_LAGS = 2.4  # added to the look-ahead, or a fast car weaves
+TYRE_LAGS = 2.0  # added to the look-ahead, or a fast car weaves
 
 
 class PathDriver:
@@ -35,7 +36,7 @@ class PathDriver:
         self._task, self._gain_s, self._lane_offset_m = task, lookahead_gain_s, lane_offset_m
         self._seen_s, self._looked_from = -math.inf, State()
         self._knock = knock
-        self.delay = DelayPredictor(task.vehicle, latency_s)
+        self.delay = DelayPredictor(task.vehicle, latency_s, with_tyres=True)
         self.path: Road | None = None
 
     def see(self, path_xy_m: np.ndarray, pose: State, time_s: float) -> None:
@@ -77,6 +78,7 @@ class PathDriver:
         lookahead_s = self._gain_s + TYRE_LAGS * vehicle.tyre_lag_s(speed_mps)
         goal_m = progress_m + lookahead_s * speed_mps + vehicle.wheelbase_m
         curvature_per_m = pursue(self.path, goal_m, state, vehicle.scale)
+        curvature_per_m *= understeer_factor(vehicle, speed_mps)
         steering_rad = vehicle.to_steering_rad(math.atan(vehicle.wheelbase_m * curvature_per_m))
         target_mps = speed_within_sight(self._task, self.path, progress_m)
         return steering_rad, target_mps, state.speed_mps

@@ -13,6 +13,7 @@ from iliar.vehicle.messages import Command
 LATERAL_SHARE = 0.78
 SEEN_LATERAL_SHARE = 0.7  # a corner that is only seen looks gentler than it is
 LONGITUDINAL_SHARE = 0.5
+STOPPING_SHARE = 0.75  # of the braking, that must suffice to stop within a seen path
 # Speed follows its target with a lag, so hold a corner's speed this long either side of it.
 LEAD_S = 1.0
 # The car crawls the last stretch of an open road, so that it stops just past the end.
@@ -72,7 +73,7 @@ def speed_within_sight(task: Task, path: Road, progress_m: float) -> float:
     ahead_m = path.stations_m[:-count] + stretch_m / 2 - progress_m
     braking_m = np.maximum(ahead_m - corner_mps * LEAD_S, 0)
     squared = corner_mps**2 + 2 * LONGITUDINAL_SHARE * driving.max_braking_mps2 * braking_m
-    stopping = 2 * driving.max_braking_mps2 * max(path.length_m - progress_m, 0)
+    stopping = 2 * STOPPING_SHARE * driving.max_braking_mps2 * max(path.length_m - progress_m, 0)
     return min(math.sqrt(squared[ahead_m > -stretch_m].min(initial=stopping)), driving.cruise_mps)
 
 

@@ -55,5 +55,14 @@ def advance(vehicle: Vehicle, state: State, acting: Command, duration_s: float) 
     )
 
 
+def understeer_factor(vehicle: Vehicle, speed_mps: float) -> float:
+    """How many times the steering of a rolling car a steady corner takes at this speed."""
+    if vehicle.max_yaw_rate_radps is not None:
+        return 1.0
+    slip_rad_per_mps2 = 1 / (vehicle.cornering_stiffness_per_rad * GRAVITY_MPS2)
+    extra_rad_per_mps2 = slip_rad_per_mps2 * (1 / FRONT_STIFFNESS_SHARE - 1)
+    return 1 + extra_rad_per_mps2 * speed_mps**2 / vehicle.wheelbase_m
+
+
 def _axle_mps2(demand_g: float, grip_g: float) -> float:
     return GRAVITY_MPS2 * grip_g * math.tanh(demand_g / grip_g)
