@@ -20,6 +20,8 @@
   <arg name="command_type" default="twist" description="twist, twist_stamped or ackermann"/>
   <arg name="world_frame" default="odom"/>
   <arg name="car_frame" default="base_link"/>
+  <arg name="rviz_config" default="$(find-pkg-share iliar_solution)/launch/robot.rviz"/>
+  <arg name="rviz_frame" default="$(var car_frame)"/>
   <let name="drives" value="$(equals $(var mode) drive)"/>
   <set_env name="ILIAR_LAUNCH_CONTROLLER" value="autopilot" if="$(var drives)"/>
   <set_env name="ILIAR_LAUNCH_ONNX_FILENAME" value="$(var onnx_filename)"/>

@@ -37,7 +37,7 @@ class Origins:
             # So that training can end with a drive in the world that was recorded.
             world = compose_node(SimulatorConfig, arguments)
             self._details["config"] |= world.resolved()
-            road = load_circuit(world.circuit)
+            road = load_circuit(world.circuit, world.vehicle)
             self._details |= {"circuit": road.name, "circuit_key": road.key}
 
     def get(self, rig: Rig, undistorted: bool, by_expert: bool) -> Origin:

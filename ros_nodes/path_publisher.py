@@ -11,5 +11,5 @@ from .paths import PathPublisher
 class RoadPublisher(IliarNode[NodeConfig]):
     def __init__(self) -> None:
         super().__init__("path_publisher", NodeConfig)
-        road = load_circuit(self.config.circuit, self.config.vehicle.track_m)
+        road = load_circuit(self.config.circuit, self.config.vehicle)
         PathPublisher(self, topics.ROAD_PATH).publish(road)

@@ -29,7 +29,7 @@ def main() -> None:
         if is_simulated(arguments) or arguments["circuit"]:
             from iliar.road.circuits import load_circuit  # a robot with no map has no SciPy
 
-            road = load_circuit(config.circuit, config.vehicle.track_m)
+            road = load_circuit(config.circuit, config.vehicle)
             road.lane(config.driving.lane_offset_m)
         if names_a_controller(arguments):
             controller = with_model_found(compose_node(DriverConfig, arguments)).controller

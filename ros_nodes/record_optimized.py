@@ -4,26 +4,28 @@ import math
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from std_msgs.msg import Float64MultiArray, String
 
 from iliar import files
 from iliar.config.ros import RecorderConfig
-from iliar.control.mux import AUTOPILOT
+from iliar.control.mux import AUTOPILOT, GEAR
 from iliar.recording.chunk import MAX_STEERING_RAD, Sample
 from iliar.recording.line_ahead import frame_geometry
 from iliar.recording.pairing import Pairing
 from iliar.recording.sidecar import Geometry
 from iliar.recording.stretches import StretchRecorder
 from iliar.road.path import Road, Tracker
-from iliar.vehicle.messages import Telemetry
+from iliar.vehicle.messages import DRIVE, REVERSE, Telemetry
 
 from .cameras import Cameras, Shot
+from .commands import listen_to_commands
 from .node import IliarNode
 from .origins import Origins
 from .paths import RoadListener
 from .poses import Poses
-from .topics import BACKLOG, DRIVER, LATCHED, TELEMETRY
+from .topics import BACKLOG, DRIVER, LATCHED, TELEMETRY, pedal_namespace
 
 # A longer gap between frames starts a new recording.
 LONGEST_GAP_S = 0.3
@@ -32,13 +34,23 @@ SETTLING_S = 1.0
 REVERSING_MPS = -0.05
 
 
+class Waiting(NamedTuple):
+    """A frame that waits for its label, and how the car was being driven when it came."""
+
+    shot: Shot
+    by_expert: bool
+    gear: int
+
+
 class RecordOptimized(IliarNode[RecorderConfig]):
     def __init__(self) -> None:
         super().__init__("record_optimized", RecorderConfig)
         config = self.config
-        self._pairing = Pairing[tuple[Shot, bool]](config.ros.max_telemetry_age_s)
+        self._pairing = Pairing[Waiting](config.ros.max_telemetry_age_s)
         self._origins = Origins(config, self.arguments)
         self._poses = Poses(self)
+        self._gear = DRIVE  # a car that reports no speed shows in no other way that it reverses
+        listen_to_commands(self.inputs, pedal_namespace(config.ros), self._on_command)
         self._expert_drives = self._origins.expert_offset_m is not None
         self._tracker: Tracker | None = None  # on the expert's line
         if self._expert_drives:
@@ -73,8 +85,12 @@ class RecordOptimized(IliarNode[RecorderConfig]):
     def _on_driver(self, message: String) -> None:
         self._expert_drives = message.data in (AUTOPILOT, "")
 
+    def _on_command(self, channel: str, value: Any) -> None:
+        if channel == GEAR:
+            self._gear = value
+
     def _on_shot(self, shot: Shot) -> None:
-        self._pairing.add_frame(shot.arrived_s, (shot, self._expert_drives))
+        self._pairing.add_frame(shot.arrived_s, Waiting(shot, self._expert_drives, self._gear))
         self._store_settled(shot.arrived_s - SETTLING_S)
 
     def _on_telemetry(self, message: Float64MultiArray, arrived_s: float) -> None:
@@ -82,7 +98,7 @@ class RecordOptimized(IliarNode[RecorderConfig]):
         self._store_settled(arrived_s)
 
     def _store_settled(self, heard_until_s: float) -> None:
-        for (shot, by_expert), measurements in self._pairing.take(heard_until_s):
+        for (shot, by_expert, gear), measurements in self._pairing.take(heard_until_s):
             if self.finished:
                 return
             if shot.frames is None:
@@ -91,7 +107,7 @@ class RecordOptimized(IliarNode[RecorderConfig]):
                 self._skip("they have no fresh telemetry (ros.max_telemetry_age_s)")
             elif not abs(measurements.steering_rad) <= MAX_STEERING_RAD:
                 self._skip(f"their telemetry's steering is {measurements.steering_rad}")
-            elif measurements.speed_mps < REVERSING_MPS:
+            elif gear == REVERSE or measurements.speed_mps < REVERSING_MPS:
                 self._skip("the car is reversing")
             else:
                 self._store(shot, Sample(measurements, shot.frames), by_expert)

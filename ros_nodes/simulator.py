@@ -1,5 +1,8 @@
 """Whichever simulator the config names, in real time, on the car's topics."""
 
+import math
+import statistics
+
 from rosgraph_msgs.msg import Clock
 
 from iliar.config.ros import SimulatorConfig, changed
@@ -20,7 +23,7 @@ class SimulatorNode(IliarNode[SimulatorConfig]):
         config = self.config
         if not config.spawn_car and "spawn_car" in config.sim.arguments:
             config = changed(config, {"sim.spawn_car": False})
-        road = load_circuit(config.circuit, config.vehicle.track_m)
+        road = load_circuit(config.circuit, config.vehicle)
         self._sim = config.build_sim(config.build_world(road, config.seed))
         self._clock_publisher = self.create_publisher(Clock, "/clock", topics.RELIABLE)
         self._car: CarTopics | None = None
@@ -57,12 +60,13 @@ class LapLog:
         self._offset_m = node.config.driving.lane_offset_m
         self._line = sim.world.road.lane(self._offset_m)
         self._profile = SpeedProfile(self._line, node.config.driving)
-        self._tracker = Tracker(self._line, 0.0)
+        self._tracker, self._rear_axle = Tracker(self._line, 0.0), Tracker(self._line, 0.0)
         if self._offset_m:
             sim.place(sim.world.on_centre_line(0.0, 0.0, self._offset_m))
         self._laps = self._departures = 0
         self._lap_started_s: float | None = None
         self._off_road = False
+        self._squared_cte_m2: list[float] = []
 
     def watch(self) -> None:
         sim, world, state = self._sim, self._sim.world, self._sim.state
@@ -70,6 +74,8 @@ class LapLog:
         here = self._tracker.update(*centre_m, state.heading_rad)
         if self._lap_started_s is None and state.speed_mps > 0.01:
             self._lap_started_s = sim.time_s
+        if self._lap_started_s is not None:
+            self._squared_cte_m2.append(self._rear_axle.update(*state[:3]).cte_m ** 2)
         if here.margin_m < 0 and not self._off_road:
             self._departures += 1
             self._logger.warning(f"The car left the road at {here.progress_m:.0f} m.")
@@ -80,8 +86,10 @@ class LapLog:
         if self._lap_started_s and here.progress_m >= (self._laps + 1) * self._line.length_m:
             self._laps += 1
             lap_s = sim.time_s - self._lap_started_s
+            cte_m = math.sqrt(statistics.fmean(self._squared_cte_m2))
             self._logger.info(
                 f"Lap {self._laps}: {lap_s:.1f} s, mean speed {self._line.length_m / lap_s:.2f} "
-                f"m/s, {self._departures} departures."
+                f"m/s, CTE RMS {cte_m:.3f} m, {self._departures} departures."
             )
+            self._squared_cte_m2.clear()
             self._lap_started_s, self._departures = sim.time_s, 0

@@ -147,12 +147,12 @@ def names_a_controller(arguments: Mapping[str, str]) -> bool:
 
 
 def assumed_keys(config: NodeConfig, arguments: Mapping[str, str]) -> list[str]:
-    """The vehicle and camera keys that the user did not give, for a car that is not simulated."""
+    """The keys that describe a car and that the user did not give, unless it is simulated."""
     if is_simulated(arguments):
         return []
     known = {"camera.names", *map(_key, _overrides(arguments))}
     described = (key for key in flat_values(config) if key.startswith(("vehicle.", "camera.")))
-    return [key for key in described if key not in known]
+    return [key for key in (*described, "driving.rate_hz") if key not in known]
 
 
 def flat_values(config: Config) -> dict[str, Any]:

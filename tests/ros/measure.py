@@ -10,11 +10,14 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from actors import CAMERAS, STOP_NM, Cameras, Commands, Gamepad
+from actors import CAMERAS, FROZEN, LIVE, STOP_NM, Cameras, Commands, Gamepad, grey
+from geometry_msgs.msg import TwistStamped
 from harness import PACKAGE, Bench, colcon_build, until
 from launch_file import Launch
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Float64
+
+from iliar.config.ros import NodeConfig, compose_node
 
 FRAMES = 1200
 TRIALS = 20
@@ -56,12 +59,18 @@ def faults(bench, model):
     car, cameras, pad = Commands(bench), Cameras(bench), Gamepad(bench)
     started_s = time.time()
     bench.start("command_mux"), bench.start("teleop_command")
-    autopilot = bench.start("autopilot", model_path=model).says("No left_image")
+    autopilot = bench.start("autopilot", model_path=model, use_confidence=False)
+    autopilot.says("No left_image")
     print(f"a missing camera is named {time.time() - started_s:.1f} s after the start")
     bench.repeat(cameras.shoot)
     bench.repeat(pad.report)
     working, rng = dict(vars(cameras)), random.Random(0)
     pad.axes = [0.0, -1.0]
+    config = compose_node(NodeConfig, {})
+    blind_nm = config.vehicle.command(0.0, -config.driving.max_braking_mps2, 0.0).brake_nm
+    twist, speed = bench.publisher(TwistStamped, "/audibot/twist"), TwistStamped()
+    speed.twist.linear.x = 3.0
+    bench.repeat(lambda: twist.publish(speed))
 
     def press():
         pad.deadman = 1
@@ -75,6 +84,8 @@ def faults(bench, model):
             STOP_NM,
         ),
         ("stale frames", lambda: vars(cameras).update(delays_s=[1.0] * 3), STOP_NM),
+        ("a black picture", lambda: vars(cameras).update(images=[LIVE, grey(0), LIVE]), blind_nm),
+        ("a frozen picture", lambda: vars(cameras).update(images=[FROZEN] * 3), blind_nm),
         ("the gamepad's brake", press, 8000.0),
     ):
         delays_ms = []

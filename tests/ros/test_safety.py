@@ -289,6 +289,17 @@ def test_7_an_interrupted_recorder_loses_no_frame(bench, number):
     assert {sample.measurements for sample in samples} == {(0.5, 0.1, 0.0, 9.0, 0.2, 0.0)}
 
 
+def test_7_reversing_is_never_stored_even_if_no_speed_shows_it(bench):
+    mux, recording = Source(bench, "audibot"), Recording(bench, overrides="ros.max_frame_age_s=60")
+    recording.process.says("the car is reversing", lambda: (mux.send(gear=1), recording.send(1)))
+    sent = recording.sent
+    recording.send(10)
+    recording.process.signal(signal.SIGINT)
+    recording.process.wait()
+    stored = {sample.frames.centre for sample in recorded(bench.folder / "data")}
+    assert not stored & {grey(n + 1) for n in range(sent, sent + 10)}
+
+
 def test_7_a_frame_with_stale_telemetry_is_never_stored(bench):
     recording = Recording(bench, overrides="ros.max_frame_age_s=60")
     recording.send(10)
