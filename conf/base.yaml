@@ -16,7 +16,7 @@ defaults:
   - augment: default
   - model: pilotnet
   - network: default
-  - optimizer: adamw
+  - optimizer: muon
   - trainer: default
   - tracking: default
   - override /hydra/job_logging: none

@@ -7,7 +7,6 @@ so the vehicle's figures need only be roughly right.
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from scipy.signal import correlate, lfilter
 
 from iliar.analysis.drive_log import DriveLog
 from iliar.component import Component
-from iliar.control.policy import Policy, open_session
+from iliar.control.policy import Policy
 from iliar.vehicle.parameters import GRAVITY_MPS2, Vehicle
 
 TICK_S = 0.01
@@ -113,7 +112,8 @@ def with_remedy(
     if latency is None or not latency.configured_is_wrong:
         return latency
     model_path = controller.factory.uses_cameras and controller.arguments.get("model_path")
-    if model_path and not _has_path_output(model_path):
+    follows_path = controller.arguments.get("follow_path")
+    if model_path and not (follows_path and Policy(model_path).predicts_path):
         # At this speed the car covers the same distance during the delay.
         slower_mps = cruise_mps * latency.configured_s / max(latency.delay_s, TICK_S)
         remedy = "a network that only steers cannot compensate, so "
@@ -126,11 +126,6 @@ def with_remedy(
     else:
         remedy = "this controller cannot compensate, but pure_pursuit, stanley and mpc can"
     return latency._replace(remedy=remedy)
-
-
-def _has_path_output(model_path: Path) -> bool:
-    outputs = open_session(Policy(model_path).path).get_outputs()
-    return any(output.name == "path" for output in outputs)
 
 
 class _Fit(NamedTuple):
