@@ -45,12 +45,15 @@ class History(pl.Callback):
         finite = (row for row in self.rows if math.isfinite(row["val_loss"]))
         return min(finite, key=lambda row: row["val_loss"], default={})
 
-    def write(self, trainer: pl.Trainer, *_: Any) -> None:
+    def write(self, trainer: pl.Trainer) -> None:
         if trainer.is_global_zero and self.rows:
             files.write_json(self._path, self.rows)
 
-    # Only then is the last epoch's checkpoint whole.
-    on_train_epoch_start = on_train_end = write
+    def on_train_epoch_start(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
+        self.write(trainer)  # only now is the last epoch's checkpoint whole
+
+    def on_train_end(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
+        self.write(trainer)
 
     def on_validation_end(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
         if not trainer.sanity_checking:

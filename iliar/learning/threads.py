@@ -32,9 +32,10 @@ class AdaptiveThreads(pl.Callback):
     def on_train_start(self, *_: Any) -> None:
         self._free_cores = FreeCores() if self._limit > 1 else None
 
-    def _adapt(self, *_: Any) -> None:
+    def on_train_batch_start(self, *_: Any) -> None:
         count = min(self._free_cores.count(), self._limit) if self._free_cores else 1
         if count != torch.get_num_threads():
             torch.set_num_threads(count)
 
-    on_train_batch_start = on_validation_batch_start = _adapt
+    def on_validation_batch_start(self, *_: Any, **__: Any) -> None:
+        self.on_train_batch_start()

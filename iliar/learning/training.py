@@ -11,9 +11,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from iliar import files
-from iliar.analysis.pages import figure_png
-from iliar.analysis.steering_histogram import steering_histogram
 from iliar.errors import UserError
 from iliar.learning import assembly
 from iliar.learning.callbacks import History
@@ -71,15 +68,16 @@ class Training:
             self._module = DrivingModule(network, recipe.optimizer, recipe.seed, description)
             self._module.train().to(memory_format=torch.channels_last)
 
+    def steering_labels_rad(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the training frames, before and after balancing."""
+        data = self._data
+        return data.steering_rad[data.selection.train], data.steering_rad[data.epoch_rows(0)]
+
     def run(self) -> dict[str, Any]:
         """Train or resume, export the best epoch, and return its metrics."""
         data, run = self._data, self._run
-        train_rad, balanced_rad, validation_rad = (
-            data.steering_rad[rows]
-            for rows in (data.selection.train, data.epoch_rows(0), data.selection.validation)
-        )
-        histogram = steering_histogram(train_rad, balanced_rad, data.settings.turn_rad)
-        files.write_bytes(run.histogram, figure_png(histogram))
+        train_rad, balanced_rad = self.steering_labels_rad()
+        validation_rad = data.steering_rad[data.selection.validation]
         self.fit()
         best, variance = self._history.best(), validation_rad.var()
         needed_r2 = max(CLEARLY_BETTER_R2, SIMILAR_FRAMES / len(validation_rad))
@@ -129,7 +127,8 @@ class Training:
                     "Training ended before its first validation; allow a whole epoch, or add "
                     "+trainer.val_check_interval=BATCHES."
                 )
-            if trainer.fast_dev_run:  # which saves nothing itself; the export is worth trying too
+            if not trainer.strategy.broadcast(run.best_checkpoint.exists()):
+                # fast_dev_run saves nothing, but the export is worth trying too.
                 trainer.save_checkpoint(run.best_checkpoint, weights_only=True)
 
     def _refuse_divergence(self, usual_label_rad: float) -> None:

@@ -1,6 +1,7 @@
 """Any network that `timm` knows by name, over the views stacked as channels."""
 
 from functools import partial
+from typing import Any
 
 import torch
 from torch import nn
@@ -25,7 +26,9 @@ class TimmModel(nn.Module):
 
         super().__init__()
         channels, *size_px = spec.shape
-        size = {"img_size": tuple(size_px)} if timm_config(name).fixed_input_size else {}
+        size: dict[str, Any] = (
+            {"img_size": tuple(size_px)} if timm_config(name).fixed_input_size else {}
+        )
         self._create = partial(
             create_model,
             name,
@@ -34,7 +37,7 @@ class TimmModel(nn.Module):
             drop_rate=dropout,
             **size,
         )
-        self.backbone = self._create()
+        self.backbone: Any = self._create()
         self._name, self._weights, self._pretrained = name, weights, pretrained
 
     def load_pretrained(self) -> None:
