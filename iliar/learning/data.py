@@ -35,8 +35,8 @@ class DrivingData(pl.LightningDataModule):
         seed: int,
     ) -> None:
         super().__init__()
-        self.dataset, self.settings, self.spec, self._seed = dataset, settings, spec, seed
-        self.selection = selection
+        self.dataset, self.spec, self._seed = dataset, spec, seed
+        self.settings, self.selection = settings.for_car(selection.setup), selection
         self._augmentation = Augmentation(
             augmentation, _symmetric(dataset, selection, augmentation)
         )

@@ -38,7 +38,8 @@ def select(dataset: Dataset, settings: DataSettings, seen: np.ndarray | None = N
     if settings.drop_repeats:
         repeated[~excluded] = table[["crc32", "steering_rad"]][~excluded].duplicated()
     # A NaN compares as false, so frames without a CTE stay.
-    off_line = (table.cte_m.abs() > settings.max_cte_m).to_numpy() & ~excluded & ~repeated
+    max_cte_m = settings.for_car(setup).max_cte_m
+    off_line = (table.cte_m.abs() > max_cte_m).to_numpy() & ~excluded & ~repeated
     if settings.keep_recoveries:
         off_line &= ~table.deliberate_recoveries.to_numpy()
     usable = ~excluded & ~repeated & ~off_line

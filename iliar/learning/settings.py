@@ -1,9 +1,10 @@
 """The settings of the data and the network."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from iliar.car_setup import CarSetup
 from iliar.component import Target
 from iliar.settings import (
     Fraction,
@@ -16,6 +17,7 @@ from iliar.settings import (
 )
 
 Frames = Annotated[int, Field(ge=0)]
+FULL_SIZE_STEERING_RATIO = 17.3
 
 
 class DataSettings(Settings):
@@ -40,6 +42,14 @@ class DataSettings(Settings):
     @property
     def roots(self) -> list[UserPath]:
         return self.root if isinstance(self.root, list) else [self.root]
+
+    def for_car(self, setup: CarSetup | None) -> Self:
+        """The thresholds are those of a full-size car, and a model car's are in proportion."""
+        if setup is None or setup.vehicle.scale == 1:
+            return self
+        turn_rad = self.turn_rad * setup.vehicle.steering_ratio / FULL_SIZE_STEERING_RATIO
+        max_cte_m = self.max_cte_m * setup.vehicle.scale
+        return self.model_copy(update={"max_cte_m": max_cte_m, "turn_rad": turn_rad})
 
 
 class AugmentSettings(Settings):
