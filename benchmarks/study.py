@@ -10,6 +10,7 @@ Real circuits are only ever driven, by networks whose recipes were fixed beforeh
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -32,10 +33,10 @@ OUT = Path("results/study")
 PACKAGE = Path(iliar.__file__).parent
 CODE = package_key(PACKAGE)
 EXPERIMENT = f"study-{CODE}"  # so that the page never mixes the results of two versions
+ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
 SEEDS = (0, 1, 2)
 GENERATED = "random:900000001-900000003"
-THREE = ("BrandsHatch", "Norisring", "Oschersleben")
-FIVE = (*THREE, "Budapest", "YasMarina")
+FIVE = ("BrandsHatch", "Budapest", "Norisring", "Oschersleben", "YasMarina")
 CONDITIONS = (
     *(f"scene={name}" for name in ("fog", "dusk", "shadows", "unmarked")),
     *(f"camera={name}" for name in ("pitched_up", "pitched_down")),
@@ -44,72 +45,56 @@ CONDITIONS = (
     "stress.kick_rad=1",
     "stress.blocked_camera=left",
 )
+OTHER_CARS = (
+    *(f"vehicle.latency_s={latency_s}" for latency_s in (0.1, 0.8)),
+    "vehicle.steering_ratio=12",
+    *(f"camera.height_m={height_m}" for height_m in (1.0, 2.2)),
+    "stress=shake",
+    *(f"driving.lane_offset_m={offset_m}" for offset_m in (-2, 2)),
+    "driving.cruise_mps=20",
+)
+NO_WARPS, STEERING = "augment.warp_share=0", "network.path=false"
 # What to change in `collect`, and in `train`.
 ABLATIONS = {
-    "default": ("", ""),
-    "no noise": ("noise=none", ""),
-    "plain MPC as teacher": ("controller=mpc", ""),
-    "gentler noise": ("noise.lateral_mps2=0.22 noise.spread=3", ""),
-    "a tenth of the looks": ("look_frames=250", ""),
-    "one look": ("variety=0", ""),
-    "no balancing": ("", "data.drop_straight_share=0 data.oversample=1"),
-    "classic balancing": ("", "data.drop_straight_share=0.8 data.oversample=2"),
-    "no augmentation": ("", "augment=none"),
-    "classic augmentation": ("", "augment=classic"),
-    "classic loss (β = 1)": ("", "optimizer.smooth_l1_beta=1"),
-    "MSE loss": ("", "optimizer.loss=mse"),
-    "MAE loss": ("", "optimizer.loss=mae"),
-    "classic optimiser": ("", "optimizer=adam"),
+    "path, warps (the default)": ("", ""),
+    "path, no warps": ("", NO_WARPS),
+    "steering, warps": ("", STEERING),
+    "steering, no warps": ("", f"{STEERING} {NO_WARPS}"),
+    "clean laps: path, warps": ("noise=none", ""),
+    "clean laps: path, no warps": ("noise=none", NO_WARPS),
 }
-WHOLE_CACHE = "data.cache_gb=8"  # changes only the time
-# As many frames in all as the default has.
-DAGGER = "rounds=2 frames=12000 round_frames=6000"
 
 
 class Trial(NamedTuple):
     part: str
     label: str
     seed: int
-    collect: str | None  # None leaves it to `dagger`
+    collect: str
     train: str
     circuits: str
     drive: str = ""
-    workers: int = 1
 
 
 def trials(real: Path) -> list[Trial]:
-    """The longest first."""
-
-    def some(names: tuple[str, ...]) -> str:
-        return json.dumps([str(real / f"{name}.csv") for name in names], separators=(",", ":"))
-
-    def final(
-        label: str, seed: int, recipe: str, collect: str = "", train: str = WHOLE_CACHE
-    ) -> Trial:
-        steps = (f"{recipe} {collect}", f"{recipe} {train}")
-        drive = recipe if "fast" in recipe else ""
-        return Trial("Final", label, seed, *steps, json.dumps(str(real)), drive, workers=5)
-
-    best = final("best", 0, "experiment=best")
-    classic = ("experiment=classic", "frames=240000", f"model=pilotnet {WHOLE_CACHE}")
+    every = json.dumps(str(real))
+    five = json.dumps([str(real / f"{name}.csv") for name in FIVE], separators=(",", ":"))
+    demos = [Trial("Final", "demo", seed, "", "", every) for seed in SEEDS]
+    best, fast = "experiment=best", "experiment=fast"
     return [
-        final("classic", 0, *classic),
-        *(best._replace(seed=seed) for seed in SEEDS),
-        final("fast", 0, "experiment=fast"),
+        *demos,
+        demos[0]._replace(label="demo, `output` alone", drive="controller.follow_path=false"),
+        Trial("Final", "best", 0, best, best, every),
+        Trial("Final", "fast", 0, fast, fast, every, fast),
         *(
-            Trial("Architectures", model, 0, "", f"model={model}", some(THREE), workers=3)
-            for model in ("multicam", "transformer", "resnet9ch", "pilotnet")
-        ),
-        *(Trial("Ablations", "DAgger", seed, None, DAGGER, GENERATED) for seed in SEEDS),
-        *(
-            Trial("Ablations", label, seed, *changes, GENERATED)
-            for label, changes in ABLATIONS.items()
-            for seed in SEEDS
+            demo._replace(part="Cars", label=each, circuits=five, drive=each)
+            for demo in demos
+            for each in OTHER_CARS
         ),
         *(
-            best._replace(part="Conditions", label=each, circuits=some(FIVE), drive=each, workers=2)
+            demos[0]._replace(part="Conditions", label=each, circuits=five, drive=each)
             for each in CONDITIONS
         ),
+        *(Trial("Ablations", label, 0, *keys, GENERATED) for label, keys in ABLATIONS.items()),
     ]
 
 
@@ -128,7 +113,7 @@ def step(verb: str, overrides: str, *more: str, inputs: str = "") -> Path:
         if not (done.exists() and out.exists()):
             afresh = ["overwrite=true"] if verb in ("collect", "evaluate") else []
             command = [sys.executable, "-m", "iliar", verb, *words, *more, *afresh, f"out={out}"]
-            result = subprocess.run(command, capture_output=True, text=True)
+            result = subprocess.run(command, capture_output=True, text=True, env=ONE_THREAD)
             if result.returncode:
                 raise RuntimeError(f"{' '.join(command)} failed:\n{result.stderr[-2000:]}")
             done.touch()
@@ -136,13 +121,11 @@ def step(verb: str, overrides: str, *more: str, inputs: str = "") -> Path:
 
 
 def run(trial: Trial) -> None:
-    workers = f"workers={trial.workers}"
+    """On one core, so that a seed gives the same network whether the machine is busy or not."""
+    workers = "workers=1"
     quiet = ("closing_drive=none", "tracking.enabled=false", workers)
-    if trial.collect is None:
-        model = step("dagger", f"{trial.train} seed={trial.seed}", *quiet)
-    else:
-        data = step("collect", trial.collect, f"workers={max(trial.workers, 3)}")
-        model = step("train", f"{trial.train} seed={trial.seed} data.root={data}", *quiet)
+    data = step("collect", f"{trial.collect} seed={trial.seed}", workers)
+    model = step("train", f"{trial.train} seed={trial.seed} data.root={data}", *quiet)
     laps = f"{trial.drive} controller.model_path={model} circuit={trial.circuits}"
     circuits = roads_key(load_circuits(yaml.safe_load(trial.circuits)))
     driven = step("evaluate", laps, "report=false", workers, inputs=circuits)
@@ -156,7 +139,9 @@ def run(trial: Trial) -> None:
             config = {"tracking": {"experiment": EXPERIMENT}, "trial": trial._asdict()}
             with lifecycle.running(score, wanted, config, tracking):
                 lifecycle.finish(score, config, RunFolder(model).read_metrics() | {"drive": drive})
-    shown = (f"{key} {drive[key]:.3g}" for key in ("departures", "cte_rms_m", "mean_speed_mps"))
+    shown = (
+        f"{key} {drive[key]:.3g}" for key in ("departures", "stops", "cte_rms_m", "mean_speed_mps")
+    )
     print(name, *shown, sep="; ", flush=True)
 
 

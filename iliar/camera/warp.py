@@ -5,7 +5,7 @@ half of a picture moves by one homography. Positions in a picture run from −1 
 edges, rightwards and downwards, whatever its size.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -65,9 +65,9 @@ def stacked(cameras: list[Camera]) -> Camera:
     return Camera._make(map(np.array, zip(*cameras, strict=True)))
 
 
-def moved(camera: Camera, left_m: ArrayLike, turn_rad: ArrayLike) -> Camera:
+def moved(camera: Camera, left_m: Any, turn_rad: Any) -> Camera:
     """The camera of a car that stands further left, and is turned left about its rear axle."""
-    place_m = (camera.forward_m + 1j * camera.left_m) * np.exp(1j * np.asarray(turn_rad))
+    place_m = (camera.forward_m + 1j * camera.left_m) * np.exp(1j * turn_rad)
     return camera._replace(
         forward_m=place_m.real, left_m=place_m.imag + left_m, yaw_rad=camera.yaw_rad + turn_rad
     )

@@ -31,8 +31,8 @@ def assemble(
     recipe: Recipe, dataset: Dataset, run_name: str
 ) -> tuple[Network, DrivingData, dict[str, Any]]:
     """The network to start from, its data, and the description that its checkpoints carry."""
-    start = recipe.start_from and checkpoint_in(recipe.start_from)
-    trained = start and trained_network(start, recipe.model, recipe.network)
+    start = checkpoint_in(recipe.start_from) if recipe.start_from else None
+    trained = trained_network(start, recipe.model, recipe.network) if start else None
     before = trained_frames.before(start, dataset, recipe.data)
     selection = select(dataset, recipe.data, before.seen)
     if trained is None:

@@ -97,7 +97,9 @@ class DrivingModule(pl.LightningModule):
 
     def _new_optimizer(self) -> torch.optim.Optimizer:
         settings = self._settings
-        pretrained = getattr(self.network.model, "pretrained_parameters", list)()
+        pretrained: list[torch.Tensor] = getattr(
+            self.network.model, "pretrained_parameters", list
+        )()
         known = set(pretrained)
         groups = [{"params": [p for p in self.parameters() if p not in known], "lr": settings.lr}]
         if pretrained:

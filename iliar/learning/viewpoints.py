@@ -73,7 +73,7 @@ class Viewpoints:
         samples = on_device(np.flatnonzero(chosen))
         views = batch.images[samples].unflatten(1, (-1, 3)).float()
         warped = self._warp(views, taken, wanted)
-        for sample in np.flatnonzero(knocks_rad[0].any(axis=1)):
+        for sample in np.flatnonzero(knocks_rad[0].any(axis=1)).tolist():
             # The side camera saw what a turned centre one would. Without that, the network would
             # learn to spot the picture's smeared edge instead of the turn.
             side = 0 if knocks_rad[0, sample, 1] > 0 else 2

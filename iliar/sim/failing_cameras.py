@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from iliar.camera import jpeg
 from iliar.camera.rig import Frames
+from iliar.errors import UserError
 from iliar.settings import NonNegative, Settings, UserPath
 from iliar.sim.base import Simulator
 from iliar.sim.camera_faults import FAULTS, Failing, seen_by
@@ -47,7 +48,12 @@ class FailingCameras:
         self._last_good: Frames | None = None
         self._lean_deg = np.zeros(2)  # pitch and roll of the body
         if settings.fault == "photograph":
-            self._photograph = cv2.imread(str(settings.photograph), cv2.IMREAD_COLOR)[..., ::-1]
+            bgr = cv2.imread(str(settings.photograph))
+            if bgr is None:
+                raise UserError(
+                    f"{settings.photograph} is damaged; give another stress.photograph."
+                )
+            self._photograph = bgr[..., ::-1]
 
     def lean(self, speed_before_mps: float, duration_s: float) -> None:
         """Call it after each step."""

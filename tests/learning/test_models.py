@@ -66,7 +66,7 @@ def test_each_model_trains_exports_to_the_contract_and_drives(data, weights, mod
     assert signature(graph.input) == {
         name: [1, 3, 128, 128] for name in ("left", "forward", "right")
     }
-    assert signature(graph.output) == {"output": [1], "target_speed": [1]}
+    assert signature(graph.output) == {"output": [1], "target_speed": [1], "confidence": [1]}
     assert "BatchNormalization" not in {node.op_type for node in graph.node}
     assert b"site-packages" not in Path(alone).read_bytes()
 
@@ -146,4 +146,4 @@ def test_the_stored_run_of_version_1_opens_whole():
     then, now = (
         Policy(path).predict(*checkpoint.samples[0]) for path in (run.model, Path("again.onnx"))
     )
-    assert now == pytest.approx(then, abs=1e-4)
+    assert now[:2] == pytest.approx(then[:2], abs=1e-4) and now.path_xy_m is None

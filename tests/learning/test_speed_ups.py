@@ -46,7 +46,8 @@ def test_training_sees_what_the_exported_graph_makes_of_the_frames(dataset):
     network, frames = new_network(dataset, "pilotnet"), dataset.frames(50)
     network.predict = lambda views, _: {"views": views}
     seen = network(*map(torch.tensor, network_inputs(frames, (32, 32)).values()))
-    assert np.abs(255 * seen[0].numpy() - stack_views(frames, network.spec)).max() < 0.51
+    stored = torch.from_numpy(stack_views(frames, network.spec))
+    assert (255 * seen[0] - network.spec.crop_stored(stored)).abs().max() < 0.51
 
 
 @pytest.mark.parametrize("model", ["pilotnet", "resnet9ch", "transformer", "multicam"])
