@@ -71,7 +71,7 @@ def test_loggers_and_a_users_callbacks_write_under_the_run(fit):
 
 def test_any_argument_of_the_trainer_passes_through(fit):
     assert fit("+trainer.accumulate_grad_batches=3")["global_step"] == 2 * BATCHES_PER_EPOCH / 3
-    clipped = fit("+trainer.gradient_clip_val=1e-3 trainer.precision=bf16")
+    clipped = fit("optimizer=adamw +trainer.gradient_clip_val=1e-3 trainer.precision=bf16")
     means = [state["exp_avg"] for state in clipped["optimizer_states"][0]["state"].values()]
     assert 0 < torch.nn.utils.get_total_norm(means) <= 1e-3
     fit("+trainer.check_val_every_n_epoch=2 trainer.max_epochs=4")
@@ -102,12 +102,13 @@ def test_any_optimiser_and_scheduler(fit):
 
 
 def test_a_users_loss_and_augmentation_are_what_is_trained_with(fit):
-    fit("optimizer.loss=torch.nn.L1Loss")
+    fit("network.path=false optimizer.loss=torch.nn.L1Loss")
     plain = RUN.read_history()[-1]
     assert plain["val_loss"] == pytest.approx(plain["val_mae"])
-    fit("optimizer.loss=mae +augment.transforms.noise._target_=my_training.SensorNoise")
+    noise = "+augment.transforms.noise._target_=my_training.SensorNoise"
+    fit(f"network.path=false optimizer.loss=mae {noise}")
     assert RUN.read_history()[-1]["train_loss"] != plain["train_loss"]
-    fit("optimizer.loss=my_training.LogCosh")
+    fit("network.path=false optimizer.loss=my_training.LogCosh")
     assert 0 < RUN.read_history()[-1]["val_loss"] < RUN.read_history()[-1]["val_mae"]
 
 
