@@ -51,7 +51,7 @@ def _ground(rng: np.random.Generator) -> Keys:
         "centre_line_m": uniform(0.25, 0.9) * (lines in ("both", "centre")),
         "dash_m": 0.7 * 7 ** uniform(),
         "start_line_m": uniform(0.5, 3) * (rng.random() < 0.7),
-        "grain": uniform(0.2, 2.5) * (rng.random() < 0.7),
+        "grain": uniform(0.2, 1.8) * (rng.random() < 0.7),
         "marks_per_km": uniform(0, 150) * (rng.random() < 0.4),
         "barrier": _colour(rng, (0, 1), (0, rng.choice([0.15, 1])), (0.03, 1)),
         "barrier_m": 2.5 * 6 ** uniform() * (walled or rng.random() < 0.65),

@@ -32,6 +32,7 @@ FIRST_TRAINING_SEED = 10**9
 RESULTS = ("episode_[0-9][0-9][0-9][0-9]*",)
 MILD_APPEARANCE_SHARE = 0.5  # of the appearances, which vary by only a part of `variety`
 SWAY_WHEELBASES, MAX_SWAY_SHARE = 0.9, 0.65  # the share is of the way to the nearer edge
+MODEL_SWAY_WHEELBASES = 1.6  # a model car's track is wider for its length
 # An episode on a drawn circuit starts up to this far before a place that is likelier in a corner.
 LEAD_S = 10.0
 STRAIGHT_WEIGHT = 0.008  # what a straight counts as: a curvature, times the wheelbase
@@ -152,7 +153,8 @@ def _start_m(
 
 def _sway_m(config: CollectConfig, line: Road) -> float:
     room_m = min(line.points.left_width_m.min(), line.points.right_width_m.min())
-    return min(SWAY_WHEELBASES * config.vehicle.wheelbase_m, MAX_SWAY_SHARE * float(room_m))
+    wheelbases = SWAY_WHEELBASES if config.vehicle.scale == 1 else MODEL_SWAY_WHEELBASES
+    return min(wheelbases * config.vehicle.wheelbase_m, MAX_SWAY_SHARE * float(room_m))
 
 
 def _random_appearance(config: CollectConfig, road: Road, rng: np.random.Generator) -> World:
