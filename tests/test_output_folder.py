@@ -158,3 +158,11 @@ def test_a_kill_at_any_step_leaves_one_whole_result(tmp_path):
         assert visible(folder) == NEW and not [*folder.glob(".iliar-new-*")]
     assert found.count(OLD) > 3 and found.count(NEW) > 3
     assert found.count(OLD) + found.count(NEW) == len(found)
+
+
+def test_the_stored_record_of_version_1_is_read(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "stored/output_v1", tmp_path / "out")
+    with (folder / "ranking.json").open("a") as file:
+        file.write("edited")
+    with pytest.raises(UserError, match="has changed since iliar wrote it"):
+        write(folder, {"ranking.json": "new"}, overwrite=True, names=["ranking.json"])

@@ -65,7 +65,11 @@ def _final_drive(config: DemoConfig, model: Path) -> EvaluateConfig:
 
 def _check_unseen(config: DemoConfig, roads: list[Road]) -> bool:
     """Refuse a circuit that is trained on. False if the data or first weights leave it open."""
-    to_collect = [] if config.train_circuit == "random" else load_circuits(config.train_circuit)
+    to_collect = (
+        []
+        if config.train_circuit == "random"
+        else load_circuits(config.train_circuit, config.vehicle)
+    )
     recorded = recorded_drives(open_dataset(config.data.roots)) if config.data.roots else None
     for road in roads:
         if road.key in {each.key for each in to_collect}:

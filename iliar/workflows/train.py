@@ -52,12 +52,13 @@ def _train(
     wanted: RunMetadata,
     drive: ClosingDrive,
 ) -> None:
-    from iliar.learning import training
+    from iliar.learning import trainer, training
 
     stored = lifecycle.stored_config(config)
     running = lifecycle.running(run, wanted, stored, config.tracking)
     with ExitStack() as stack:
         try:
+            trainer.uses_gpu(config.trainer)  # refuses missing GPUs before their workers start
             job = stack.enter_context(training.prepare(config, dataset, run, name))
         except Exception:
             if config.tracking.sweep and not run.is_staged:  # a sweep shows its failed jobs

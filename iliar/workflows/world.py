@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def write_worlds(config: WorldFileConfig) -> list[Path]:
-    roads = load_circuits(config.circuit, config.vehicle.track_m)
+    roads = load_circuits(config.circuit, config.vehicle)
     names = [re.sub(r"[^\w-]", "_", road.name) + ".sdf" for road in roads]
     if twice := [name for name in names if names.count(name) > 1]:
         raise UserError(f"Two circuits would become {twice[0]}; write them to different folders.")

@@ -3,6 +3,7 @@
 import importlib
 import logging
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -233,3 +234,32 @@ def test_a_released_dagger_can_be_overwritten_and_then_continued(released):
     assert len(dagger(dagger_config(f"out={released.path} rounds=1")).read_history()) == 2
     assert len(dagger(dagger_config(f"out={released.path} overwrite=true")).read_history()) == 1
     assert not released.round(1).exists()
+
+
+def test_the_stored_run_of_version_2_counts_as_finished(capsys):
+    shutil.copytree(STORED / "dagger_v1/round_00/data", "tiny")
+    assert again("train", shutil.copytree(STORED / "run_v2", Path("run"))) is None
+    assert "already finished" in capsys.readouterr().out
+
+
+def test_a_failed_collection_leaves_the_one_that_it_was_to_replace(data, edit):
+    before = snapshot(shutil.copytree(data, Path("data")))
+    edit("Expert.step = lambda *_: 1 / 0")
+    with pytest.raises(ZeroDivisionError):
+        training.record(Path("data"), "overwrite=true controller._target_=own_parts.Expert")
+    assert snapshot(Path("data")) == before
+
+
+def test_the_study_does_not_reuse_what_other_code_made():
+    top = STORED.parents[1]
+    shutil.copytree(top / "iliar", "iliar", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(top / "benchmarks/study.py", ".")
+
+    def collected():
+        script = f"import study; print(study.step('collect', '{RECORDING} frames=1'))"
+        return Path(subprocess.check_output([sys.executable, "-c", script], text=True).strip())
+
+    first = collected()
+    with Path("iliar/conf/base.yaml").open("a") as file:
+        file.write("added: true\n")
+    assert (second := collected()) != first and any(second.rglob("*.bin"))

@@ -82,7 +82,6 @@ def test_another_drive_keeps_the_weights_and_the_earlier_drive(copy, finished, d
         ("overwrite=true start_from=nowhere", "no checkpoint"),
         ("overwrite=true closing_drive.circuit=nowhere", "no such circuit"),
         ("overwrite=true trainer.num_nodes=2", "srun --nodes=2"),
-        ("overwrite=true trainer.accelerator=gpu trainer.devices=99", "ask for fewer"),
         ("overwrite=true tracking.sweep=s data.drop_straight_share=1 data.turn_rad=99", "are left"),
     ],
 )
@@ -91,6 +90,12 @@ def test_a_command_that_fails_leaves_the_earlier_result(copy, data, overrides, m
     with pytest.raises(UserError, match=message):
         train(tiny_config(data, f"{TRAIN_ONLY} out=copy {overrides}"))
     assert snapshot(copy.path) == before
+
+
+def test_no_worker_is_started_for_a_gpu_that_is_not_there(data, monkeypatch):
+    monkeypatch.delattr("iliar.learning.distributed.Cluster.spawn_workers")
+    with pytest.raises(UserError, match="ask for fewer"):
+        train(tiny_config(data, f"{TRAIN_ONLY} trainer.accelerator=gpu trainer.devices=99"))
 
 
 def test_missing_weights_leave_the_earlier_result(copy, data):
