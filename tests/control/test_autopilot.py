@@ -18,14 +18,16 @@ from tests.driving import configured, laps, straight
 FRAMES = sample(0, size_px=(128, 128)).frames
 
 
-def model(path, nodes, outputs, inputs=IMAGE_INPUTS, shape=(1, 3, 128, 128)):
+def model(path, nodes, outputs, inputs=IMAGE_INPUTS, shape=(1, 3, 128, 128), **metadata):
     graph = helper.make_graph(
         nodes,
         "by someone else",
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in inputs],
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
     )
-    save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path)
+    whole = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    helper.set_model_props(whole, metadata)
+    save(whole, path)
     return path
 
 

@@ -88,3 +88,18 @@ def test_a_straight_given_by_its_ends_stays_straight():
 def test_impossible_roads_are_refused(points, cause):
     with pytest.raises(UserError, match=cause):
         fit_road(points)
+
+
+@given(st.floats(-4, 4), st.floats(0, 1))
+def test_a_lane_runs_beside_the_centre_line_between_the_same_edges(left_m, share):
+    road = circle(30.0)
+    lane = road.lane(left_m)
+    x_m, y_m = lane.sample(share * lane.length_m).offset(0.5)
+    on_road, on_lane = road.locate(x_m, y_m), lane.locate(x_m, y_m)
+    assert lane.closed and (on_road.cte_m, on_lane.cte_m) == pytest.approx((left_m + 0.5, 0.5), abs=0.01)
+    assert on_lane.margin_m == pytest.approx(4.5 - left_m, abs=0.01)
+
+
+def test_a_lane_off_the_road_is_refused():
+    with pytest.raises(UserError, match=r"lane_offset_m=-6 is off"):
+        circle(30.0).lane(-6)
