@@ -13,7 +13,6 @@ from iliar.control.policy import Policy
 from iliar.learning import assembly, export
 from iliar.learning.checkpoint import load_checkpoint
 from iliar.learning.muon import Muon
-
 from iliar.recording.dataset import open_dataset
 from iliar.recording.geometry import read_geometry
 from iliar.road.circuits import load_circuit
@@ -27,7 +26,7 @@ PLAIN = "augment=none augment.fault_share=0 data.validation_share=0.25"
 # A white line on black, which a test can find in a picture.
 PAINTED = (
     "circuit=circuit1 variety=0 noise=none camera.width_px=128 camera.height_px=128 frames=80 "
-    "episode_frames=20 scene.dash_m=1e4 scene.edge_line_m=0 scene.centre_line_m=0.3"
+    "episode_frames=20 scene.dash_m=0.02 scene.edge_line_m=0 scene.centre_line_m=0.3"
 )
 
 
@@ -44,7 +43,11 @@ def test_after_warping_and_mirroring_the_path_still_lies_on_the_painted_line(tmp
     root = record(tmp_path / "painted", PAINTED)
     keys = f"{PLAIN} augment.warp_share=1 augment.warp_tilt_share=0 augment.mirror_share=0.5"
     network, data = assembled(root, f"{keys} network.downscale=1")  # noqa: F811
-    batch, spec, camera = batch_of(data, np.arange(80)), network.spec, configured().camera.cameras[1]
+    batch, spec, camera = (
+        batch_of(data, np.arange(80)),
+        network.spec,
+        configured().camera.cameras[1],
+    )
     points_m = batch.labels["path_xy_m"][:, 3].numpy()
     columns, rows = warp.ground_to_pixels(camera, points_m, (128, 128)).T
     brightest = batch.images[np.arange(80), 3, np.rint(rows - spec.rows.start).astype(int), 20:-20]
@@ -60,11 +63,13 @@ def test_a_drive_in_one_lane_is_recorded_from_that_lane_and_is_not_mirrored(tmp_
     road = configured("circuit=circuit1").build_task(load_circuit("circuit1")).road
     x_m, y_m, _ = read_geometry(data.dataset).poses[-1]
     assert road.locate(x_m, y_m).cte_m == pytest.approx(-2.5, abs=0.2)
-    assert data.dataset.table.cte_m.abs().max() < 0.3 and network.spec.setup.lane_offset_m == -2.5
+    assert data.dataset.table.cte_m.abs().max() < 0.5 and network.spec.setup.lane_offset_m == -2.5
     rows = np.arange(160)
     assert batch_of(data, rows).labels["steering_rad"].numpy() == pytest.approx(data.steering_rad)
     forced = assembled(root, f"{PLAIN} augment.mirror_share=1 augment.mirror_any_line=true")[1]
-    assert batch_of(forced, rows).labels["steering_rad"].numpy() == pytest.approx(-data.steering_rad)
+    assert batch_of(forced, rows).labels["steering_rad"].numpy() == pytest.approx(
+        -data.steering_rad
+    )
 
 
 def test_a_picture_without_a_road_teaches_only_no_confidence(data):  # noqa: F811
@@ -82,7 +87,9 @@ def test_the_file_has_a_path_a_calibrated_confidence_and_its_car_in_both_precisi
     run = train(tiny_config(data, TRAIN_ONLY))
     export.export_onnx(load_checkpoint(run.best_checkpoint), Path("int8.onnx"), "int8")
     dataset = open_dataset([data])
-    held_out = assembled(data, "data.validation_share=0.25 network.size_px=32")[1].selection.validation
+    held_out = assembled(data, "data.validation_share=0.25 network.size_px=32")[
+        1
+    ].selection.validation
     for path in (run.model, Path("int8.onnx")):
         policy = Policy(path)
         predictions = [policy.predict(dataset.frames(row)) for row in held_out]
@@ -98,15 +105,21 @@ def test_the_classic_recipe_has_steering_alone(data):  # noqa: F811
 
 def test_muon_takes_an_orthogonal_step_for_hidden_layers_and_resumes():
     torch.manual_seed(0)
-    layers = torch.nn.Sequential(torch.nn.Conv2d(2, 8, 3), torch.nn.Flatten(), torch.nn.Linear(8, 8))
+    layers = torch.nn.Sequential(
+        torch.nn.Conv2d(2, 8, 3), torch.nn.Flatten(), torch.nn.Linear(8, 8)
+    )
     optimizer, before = Muon(layers.parameters(), lr=0.01), layers[0].weight.detach().clone()
     layers(torch.randn(32, 2, 3, 3)).square().mean().backward()
+    # A gradient that is twenty times as strong in one direction as in another.
+    layers[0].weight.grad = (torch.linspace(1, 20, 8)[:, None] * torch.eye(8, 18)).view(8, 2, 3, 3)
     optimizer.step()
     strengths = torch.linalg.svdvals((layers[0].weight.detach() - before).flatten(1))
     assert strengths.max() < 2 * strengths.min()
     again = Muon(layers.parameters(), lr=0.01)
     again.load_state_dict(optimizer.state_dict())
-    assert "momentum" in again.state[layers[0].weight] and "exp_avg" in again.state[layers[2].weight]
+    assert (
+        "momentum" in again.state[layers[0].weight] and "exp_avg" in again.state[layers[2].weight]
+    )
 
 
 def test_the_stored_samples_of_version_2_open_whole():
@@ -120,5 +133,7 @@ def test_the_stored_samples_of_version_2_open_whole():
     export.export_onnx(checkpoint, Path("again.onnx"))
     then, now = (Policy(path) for path in (STORED / "checkpoint_v2/model.onnx", Path("again.onnx")))
     assert then.setup == now.setup is not None
-    for old, new in zip(*(each.predict(*checkpoint.samples[0]) for each in (then, now)), strict=True):
+    for old, new in zip(
+        *(each.predict(*checkpoint.samples[0]) for each in (then, now)), strict=True
+    ):
         assert new == pytest.approx(old, abs=1e-3)

@@ -96,7 +96,9 @@ def test_a_lane_runs_beside_the_centre_line_between_the_same_edges(left_m, share
     lane = road.lane(left_m)
     x_m, y_m = lane.sample(share * lane.length_m).offset(0.5)
     on_road, on_lane = road.locate(x_m, y_m), lane.locate(x_m, y_m)
-    assert lane.closed and (on_road.cte_m, on_lane.cte_m) == pytest.approx((left_m + 0.5, 0.5), abs=0.01)
+    assert lane.closed and (on_road.cte_m, on_lane.cte_m) == pytest.approx(
+        (left_m + 0.5, 0.5), abs=0.01
+    )
     assert on_lane.margin_m == pytest.approx(4.5 - left_m, abs=0.01)
 
 

@@ -46,7 +46,10 @@ def test_kicks_push_the_car_left_then_right():
 def test_a_fault_strikes_only_its_camera_and_only_for_its_time(fault, tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), np.arange(3600, dtype=np.uint8).reshape(30, 40, 3))
     timing = "stress.fault_at_s=0.1 stress.fault_for_s=0.1 stress.fault_cameras=centre"
-    sims = stressed(f"stress.fault={fault} {timing} stress.photograph={tmp_path}/a.png"), stressed("")
+    sims = (
+        stressed(f"stress.fault={fault} {timing} stress.photograph={tmp_path}/a.png"),
+        stressed(""),
+    )
     changed = []
     for _ in range(5):
         changed.append([a != b for a, b in zip(*(sim.frames() for sim in sims), strict=True)])
