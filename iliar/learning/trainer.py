@@ -3,6 +3,7 @@
 import logging
 import sys
 
+import joblib
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
@@ -63,12 +64,23 @@ def new_trainer(recipe: Recipe, run: RunFolder, cluster: Cluster, history: Histo
     )
 
 
-def uses_gpu(settings: TrainerSettings) -> bool:
-    if settings.accelerator == "gpu" and torch.cuda.device_count() < settings.devices:
+def check_devices(settings: TrainerSettings, processes: int) -> None:
+    """Before so many `processes` start here, each of which would load the data."""
+    gpus, cores = torch.cuda.device_count(), joblib.cpu_count()
+    wants_gpu = settings.accelerator == "gpu" or (settings.accelerator == "auto" and gpus > 0)
+    if wants_gpu and gpus < settings.devices:
         raise UserError(
-            f"trainer.devices={settings.devices}, but PyTorch sees {torch.cuda.device_count()} "
-            "CUDA GPUs; ask for fewer, or use trainer.accelerator=cpu."
+            f"trainer.devices={settings.devices}, but PyTorch sees {gpus} CUDA GPUs; "
+            "ask for fewer, or use trainer.accelerator=cpu."
         )
+    if not wants_gpu and processes > 2 * cores:
+        raise UserError(
+            f"trainer.devices={settings.devices} would start that many processes on {cores} "
+            "core(s); ask for fewer. One process uses all the cores."
+        )
+
+
+def uses_gpu(settings: TrainerSettings) -> bool:
     if settings.accelerator == "cpu" or not torch.cuda.is_available():
         return False
     try:

@@ -21,7 +21,7 @@ from iliar.learning.module import DrivingModule
 from iliar.learning.recipe import Recipe
 from iliar.learning.run_folder import RunFolder
 from iliar.learning.threads import torch_threads
-from iliar.learning.trainer import new_trainer
+from iliar.learning.trainer import check_devices, new_trainer
 from iliar.recording.dataset import Dataset, open_dataset
 
 # The best constant has an R² of 0. At this one, the RMS error is 5% below the constant's.
@@ -38,6 +38,7 @@ log = logging.getLogger(__name__)
 def prepare(recipe: Recipe, dataset: Dataset, run: RunFolder, name: str) -> Iterator["Training"]:
     """For rank 0; the other ranks prepare meanwhile. `name` goes into the model's provenance."""
     cluster = Cluster(recipe.trainer, 0)
+    check_devices(recipe.trainer, cluster.processes_sharing_cores)
     with cluster.spawn_workers(partial(run_worker, recipe)):
         cluster.broadcast_run(run.path)
         yield Training(recipe, dataset, run, name, cluster)

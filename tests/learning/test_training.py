@@ -130,6 +130,16 @@ def test_a_mistake_is_named_in_one_line(fit, overrides, message):
     assert "\n" not in str(error.value)
 
 
+@pytest.mark.parametrize("accelerator", ["auto", "cpu", "gpu"])
+def test_too_many_devices_are_refused_before_any_process_starts(prepare, monkeypatch, accelerator):
+    monkeypatch.delattr(
+        training.Cluster, "spawn_workers"
+    )  # so that a failure cannot fill the memory
+    job = prepare(f"trainer.accelerator={accelerator} trainer.devices=9999")
+    with pytest.raises(UserError, match="ask for fewer"), job:
+        pass
+
+
 def test_a_run_that_diverges_fails_and_exports_nothing(prepare):
     for _ in range(2):  # also when it is resumed
         with (
