@@ -12,7 +12,7 @@ from iliar.learning.selection import Selection
 from iliar.learning.settings import NetworkSettings
 from iliar.learning.spec import ModelSpec, PathScale
 from iliar.recording.dataset import Dataset
-from iliar.recording.geometry import read_geometry
+from iliar.recording.geometry import read_geometry, why_no_path
 
 MIN_USUAL_SPEED_MPS = 0.05
 MIN_PATH_SHARE = 0.2  # of the training frames, that must have a label for a path to be learnt
@@ -48,7 +48,7 @@ def specify(
         crop = _crop_to_road(selection.setup) | {"crop_sides": SIDE_SHARES[dataset.cameras]}
     path_scale = _path_scale(dataset, selection) if settings.path else None
     if settings.path and path_scale is None:
-        log.info("This network learns steering but no path: %s.", _missing(dataset, selection))
+        log.info("This network learns steering but no path: %s.", _missing(dataset))
     return ModelSpec(
         settings=settings,
         views=dataset.cameras,
@@ -64,7 +64,7 @@ def respecify(spec: ModelSpec, dataset: Dataset, selection: Selection) -> ModelS
     """For training on: the same shape, for the car of the new data."""
     if spec.path_scale and _path_scale(dataset, selection) is None:
         raise UserError(
-            f"The network in start_from predicts a path, but {_missing(dataset, selection)}; "
+            f"The network in start_from predicts a path, but {_missing(dataset)}. Or "
             "start from one that was trained with network.path=false."
         )
     return spec.model_copy(update={"setup": selection.setup})
@@ -102,7 +102,5 @@ def _path_scale(dataset: Dataset, selection: Selection) -> PathScale | None:
     )
 
 
-def _missing(dataset: Dataset, selection: Selection) -> str:
-    if selection.setup is None:
-        return "the data does not say which car and camera recorded it"
-    return "too few frames say where the line ahead was"
+def _missing(dataset: Dataset) -> str:
+    return why_no_path(dataset) or "the car too seldom drives far without a break; record longer"
