@@ -12,6 +12,7 @@ VERBS = {
     "audit": "find out what is wrong with recorded data",
     "train": "teach a network to steer like the recordings",
     "export": "write a trained network as one ONNX file",
+    "score": "judge a network on a recording, before it meets the car",
     "evaluate": "score laps by an expert or a network",
     "drive": "drive live with the dashboard, by hand or not",
     "latency": "measure a car's command-to-actuation delay from a log",

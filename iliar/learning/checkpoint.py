@@ -18,6 +18,7 @@ from iliar.component import Component
 from iliar.errors import UserError
 from iliar.learning.network import Network
 from iliar.learning.spec import ModelSpec
+from iliar.recording import seen_pictures
 
 FORMAT_VERSION = 2
 
@@ -84,6 +85,9 @@ def load_checkpoint(path: Path) -> Checkpoint:
         for frames, speed_mps in description["samples"]
     ]
     provenance = {**description["provenance"], "epoch": str(stored["epoch"])}
+    if (frames := description.get("trained_frames")) and frames["complete"]:
+        pictures = frames["pictures"].numpy()
+        provenance[seen_pictures.METADATA_KEY] = seen_pictures.describe_seen(pictures)
     return Checkpoint(network.eval(), samples, provenance)
 
 

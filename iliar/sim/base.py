@@ -7,7 +7,7 @@ from typing import Self
 
 from iliar.camera.rig import Frames, Rig
 from iliar.errors import UserError
-from iliar.road.path import Road
+from iliar.road.path import Projection, Road
 from iliar.sim.scene import Scene
 from iliar.vehicle.messages import Command, State
 from iliar.vehicle.parameters import Vehicle
@@ -60,6 +60,24 @@ class Simulator(ABC):
     @abstractmethod
     def step(self, command: Command | None, duration_s: float) -> None:
         """Send a command, or nothing, then let time pass."""
+
+    def has_departed(self, centre: Projection) -> bool:
+        """`centre` is where the middle of the car is on the road."""
+        return centre.margin_m < 0
+
+    def put_back(self, state: State) -> None:
+        """After a departure. `state` is on the line to follow."""
+        self.place(state)
+
+    @property
+    def sent_instead(self) -> Command | None:
+        """If the simulator has its own driver, what that sent in place of the last command."""
+        return None
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it can show no further step, as at the end of a recording."""
+        return False
 
     def turn_cameras(self, turns_rad: Sequence[float]) -> None:
         """From now on, each camera points that much further left than it was mounted."""

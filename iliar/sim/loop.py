@@ -47,7 +47,7 @@ def drive(
     start_m: float | None = None,
     sensor: PoseSensor | None = None,
 ) -> Iterator[Step]:
-    """Drive from where the car is, for as long as steps are asked for.
+    """Drive from where the car is, for as long as steps are asked for and the simulator has any.
 
     A `teacher` rides along and says what it would do. `disturb` changes the driver's command on
     its way to the car, unknown to both. `start_m` settles the branch if the start is a crossing.
@@ -62,7 +62,9 @@ def drive(
     while True:
         state = sim.state
         projection = rear_axle.update(*state[:3])
-        departed = centre.update(*state.ahead(half_wheelbase_m), state.heading_rad).margin_m < 0
+        departed = sim.has_departed(
+            centre.update(*state.ahead(half_wheelbase_m), state.heading_rad)
+        )
 
         observation = _observe(sim, driver)
         if sensor is not None and observation.state is not None:
@@ -78,11 +80,13 @@ def drive(
         if disturb is not None:
             sent = disturb(sent, state.speed_mps)
         yield Step(sim.time_s, state, projection, label, sent, departed, controller_s)
+        if sim.has_ended:
+            return
         sim.step(sent, driving.period_s)
         if departed:
             speed_mps = min(max(state.speed_mps, 0.0), float(profile.at(projection.progress_m)))
             offset_m = driving.lane_offset_m
-            sim.place(sim.world.on_centre_line(projection.progress_m, speed_mps, offset_m))
+            sim.put_back(sim.world.on_centre_line(projection.progress_m, speed_mps, offset_m))
             last_command = None
             for part in (driver, teacher, sensor):
                 if part is not None:
@@ -96,4 +100,5 @@ def _observe(sim: Simulator, controller: Controller) -> Observation:
         state.speed_mps,
         state if controller.uses_road else None,
         sim.frames() if controller.uses_cameras else None,
+        sim.sent_instead,
     )

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from iliar.camera import jpeg
 from iliar.camera.rig import Frames
+from iliar.road.path import Projection
 from iliar.settings import FractionBelowOne, NonNegative, Positive
 from iliar.sim.base import Simulator, World
 from iliar.sim.failing_cameras import CameraStress, FailingCameras
@@ -58,6 +59,21 @@ class StressedSimulator(Simulator):
     def place(self, state: State) -> None:
         self._inner.place(state)
         self._shown = None
+
+    def put_back(self, state: State) -> None:
+        self._inner.put_back(state)
+        self._shown = None
+
+    def has_departed(self, centre: Projection) -> bool:
+        return self._inner.has_departed(centre)
+
+    @property
+    def sent_instead(self) -> Command | None:
+        return self._inner.sent_instead
+
+    @property
+    def has_ended(self) -> bool:
+        return self._inner.has_ended
 
     def step(self, command: Command | None, duration_s: float) -> None:
         stress = self._stress

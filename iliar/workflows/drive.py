@@ -34,7 +34,7 @@ def drive(config: DriveConfig) -> None:
         from iliar.workflows.replay import replay  # Matplotlib is slow to load
 
         return replay(config.replay, config.vehicle, config.pace)
-    roads = evaluate.load_checked_circuits(config)
+    config, roads = evaluate.with_roads(config)
     machine = _build_machine(config, roads[0])
     differences = evaluate.check_controller(machine) if machine else []
     require_screen()

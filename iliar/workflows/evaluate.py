@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from iliar.analysis.drive_log import DriveLog, DriveLogger
 from iliar.analysis.latency import Response, estimate_latency, verdict, with_remedy
 from iliar.analysis.scores import score_drives, summary_table
 from iliar.config.schemas import EvaluateConfig, LapsConfig
+from iliar.config.score import REPLAY_TARGET
 from iliar.control.base import Controller
 from iliar.control.turning import warn_if_too_tight
 from iliar.output_folder import output_folder
@@ -35,12 +36,13 @@ CLIP_LEAD_S = 6.0
 RESULTS = ("metrics.json", "report.html", "drives")
 
 Laps = tuple[DriveLog, Clip]
+Config = TypeVar("Config", bound=LapsConfig)
 
 log = logging.getLogger(__name__)
 
 
 def evaluate(config: EvaluateConfig) -> dict[str, Any]:
-    roads = load_checked_circuits(config)
+    config, roads = with_roads(config)
     differences = check_controller(config.build_controller(roads[0]))
     with output_folder(config.out, RESULTS, config.overwrite, "results/evaluate") as out:
         results = drive_circuits(config, roads)
@@ -56,6 +58,15 @@ def check_controller(controller: Controller) -> list[str]:
     if differences:
         log.warning("The model was trained for another setup: %s.", "; ".join(differences))
     return differences
+
+
+def with_roads(config: Config) -> tuple[Config, list[Road]]:
+    """In replay the recordings bring the roads, and their own car in place of the config's."""
+    if config.sim.target != REPLAY_TARGET:
+        return config, load_checked_circuits(config)
+    from iliar.workflows.recorded_world import recorded_world  # pandas is slow to load
+
+    return recorded_world(config)
 
 
 def load_checked_circuits(config: LapsConfig) -> list[Road]:

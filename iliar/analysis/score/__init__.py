@@ -1,0 +1,1 @@
+"""How well a network would drive where a recording was made."""
