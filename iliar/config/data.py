@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from iliar.camera.rig import Rig
 from iliar.car_setup import CarSetup
 from iliar.config.compose import compose
 from iliar.config.recorded_car import recorded_setup, stated_keys
 from iliar.config.schemas import CommandConfig
+from iliar.control.base import Driving
 from iliar.errors import UserError
 from iliar.learning.settings import AugmentSettings, DataSettings
 from iliar.recording.converters.settings import Conversion
 from iliar.recording.recorder import RecorderSettings
 from iliar.settings import Count, Seed, UserPath
+from iliar.vehicle.parameters import Vehicle
 
 # The conversion keys that only some kinds of source use.
 KINDS_USING = {
@@ -62,3 +65,7 @@ class AuditConfig(CommandConfig):
     augment: AugmentSettings
     workers: Count | None
     model_path: UserPath | None
+    # They stand in where the data does not name its car.
+    vehicle: Vehicle
+    camera: Rig
+    driving: Driving

@@ -1,4 +1,4 @@
-"""What is wrong with a dataset, worst first, each with its remedy."""
+"""What is wrong with a dataset, each with its remedy."""
 
 import shlex
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ STANDSTILL_MPS = 0.05
 GAP_S = 0.5
 SHORTEST_RUN = 10  # of frames, for a camera to count as frozen or a car as standing
 NAMED_RANGES = 8
+MIRROR = "augment.mirror_share=0.5 augment.mirror_any_line=true"
 
 
 class Finding(NamedTuple):
@@ -45,6 +46,8 @@ class Evidence:
     turn_rad: float
     max_damaged_share: float
     mirrors: bool
+    warps: bool
+    no_path_because: str  # empty if the frames have path labels
 
     def column(self, name: str) -> np.ndarray:
         return self.dataset.table[name].to_numpy()
@@ -60,11 +63,16 @@ class Evidence:
         return float((turns_rad > 0).mean()) if len(turns_rad) else np.nan
 
     @property
+    def recovery_cte_m(self) -> float:
+        setup = next(filter(None, self.dataset.setups), None)
+        return RECOVERY_CTE_M * (setup.vehicle.scale if setup else 1.0)
+
+    @property
     def recovery_share(self) -> float:
         """Of the frames that have a CTE; NaN if none has."""
         cte_m = self.column("cte_m")[self.kept]
         cte_m = cte_m[np.isfinite(cte_m)]
-        return float((np.abs(cte_m) > RECOVERY_CTE_M).mean()) if len(cte_m) else np.nan
+        return float((np.abs(cte_m) > self.recovery_cte_m).mean()) if len(cte_m) else np.nan
 
     def runs(self, marked: np.ndarray, shortest: int = 1) -> list[np.ndarray]:
         """The unbroken runs of marked rows that the user has not excluded already."""
@@ -73,9 +81,8 @@ class Evidence:
 
 
 def find(evidence: Evidence) -> list[Finding]:
-    checks = (_damage, _cameras, _amount, _labels, _recoveries, _standing, _gaps, _model)
-    findings = [finding for check in checks for finding in check(evidence)]
-    return sorted(findings, key=lambda finding: finding.level != "bad")
+    checks = (_damage, _cameras, _amount, _labels, _path, _recoveries, _standing, _gaps, _model)
+    return [finding for check in checks for finding in check(evidence)]
 
 
 def _exclude(evidence: Evidence, runs: list[np.ndarray]) -> str:
@@ -159,7 +166,9 @@ def _labels(evidence: Evidence) -> Iterator[Finding]:
             "Record more corners or raise `data.oversample`. If the labels are road-wheel angles, "
             "record steering-wheel angles instead.",
         )
-    if np.ptp(steering_rad) and (zero_share := (steering_rad == 0).mean()) > 0.5:
+    # Taps add up to a smooth path, so they harm only a network that learns none.
+    zero_share = (steering_rad == 0).mean()
+    if evidence.no_path_because and np.ptp(steering_rad) and zero_share > 0.5:
         yield Finding(
             "warn",
             "The steering comes in taps",
@@ -169,22 +178,29 @@ def _labels(evidence: Evidence) -> Iterator[Finding]:
         )
     if max(evidence.left_share, 1 - evidence.left_share) > ONE_SIDED_SHARE:
         yield Finding(
-            "warn" if evidence.mirrors else "bad",
+            "warn" if evidence.mirrors or evidence.warps else "bad",
             f"The turns are mostly to the {'left' if evidence.left_share > 0.5 else 'right'}",
             f"{evidence.left_share:.0%} go left and {1 - evidence.left_share:.0%} right"
-            + (", which mirroring evens out." if evidence.mirrors else ", so the car will pull."),
+            + (", which mirroring evens out." if evidence.mirrors else ", so the car may pull."),
             "Drive the other way round too"
-            + ("." if evidence.mirrors else ", or set `augment.mirror_share=0.5`."),
+            + ("." if evidence.mirrors else f", or if you kept to the middle, set `{MIRROR}`."),
         )
 
 
+def _path(evidence: Evidence) -> Iterator[Finding]:
+    cause, _, remedy = evidence.no_path_because.partition("; ")
+    if remedy:
+        detail = f"A network can learn only its steering, because {cause}."
+        yield Finding("warn", "No path labels", detail, f"{remedy[0].upper()}{remedy[1:]}.")
+
+
 def _recoveries(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.recovery_share < FEW_RECOVERIES_SHARE:
+    if not evidence.warps and evidence.recovery_share < FEW_RECOVERIES_SHARE:
         yield Finding(
             "bad",
             "Few recoveries",
-            f"In only {evidence.recovery_share:.1%} of frames is the car over {RECOVERY_CTE_M} m "
-            "off line, so a network never sees how to come back.",
+            f"In only {evidence.recovery_share:.1%} of frames is the car over "
+            f"{evidence.recovery_cte_m:.2g} m off line, so a network never sees how to come back.",
             "Collect with `noise=correlated`, or run `iliar dagger`.",
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 import yaml
 from matplotlib.figure import Figure
 
-from iliar.analysis.audit.findings import RECOVERY_CTE_M, Evidence, Finding
+from iliar.analysis.audit.findings import Evidence, Finding
 from iliar.analysis.clip import side_by_side
 from iliar.analysis.pages import figure_uri, image_uri, render_page
 from iliar.analysis.steering_histogram import steering_histogram
@@ -25,6 +25,7 @@ def audit_page(
     evidence: Evidence,
     findings: Sequence[Finding],
     samples: Sequence[Augmented],
+    geometry: dict[str, Any],
     config: dict[str, Any],
 ) -> str:
     dataset, steering_rad = evidence.dataset, evidence.column("steering_rad")
@@ -49,6 +50,7 @@ def audit_page(
         histogram=figure_uri(histogram),
         over_time=figure_uri(_over_time(evidence)),
         recordings=_recordings(evidence),
+        geometry=geometry,
         samples=[picture for pair in pairs for picture in pair],
         worst=[shown(row, f", model {predicted_rad[row]:+.2f} rad") for row in _worst(evidence)],
         damage=dataset.damage[:MAX_LISTED],
@@ -72,7 +74,10 @@ def _summary(evidence: Evidence) -> list[list[object]]:
         ["left to train on", len(evidence.train)],
         ["in an epoch, after balancing", len(evidence.balanced)],
         ["turns that go left", share(evidence.left_share)],
-        [f"recoveries (over {RECOVERY_CTE_M} m off line)", share(evidence.recovery_share)],
+        [
+            f"recoveries (over {evidence.recovery_cte_m:.2g} m off line)",
+            share(evidence.recovery_share),
+        ],
     ]
 
 

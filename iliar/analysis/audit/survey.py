@@ -1,4 +1,4 @@
-"""One look at every image of a dataset."""
+"""One pass over every image of a dataset."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -20,7 +20,7 @@ SURVEY = np.dtype(
     ]
 )
 
-Part = list[tuple[Path, list[int]]]  # chunks, with the offsets of their sound samples
+Part = list[tuple[Path, list[int]]]  # chunks, with the offsets of their valid samples
 
 
 def survey_part(model_path: Path | None, part: Part, report: Callable[[float], None]) -> np.ndarray:
