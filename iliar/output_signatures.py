@@ -28,7 +28,7 @@ SIGNATURES = (
     Signature(r"history\.json", rb"\A\[\s*[{\]]", "run.json"),
     Signature(r"steering_histogram\.png", rb"Matplotlib", "run.json"),
     Signature(r"checkpoints/(?:best|last)\.ckpt", _CHECKPOINT, "../run.json"),
-    Signature(r"metrics\.json", rb'"balanced_frames"|"controller_fallbacks"'),
+    Signature(r"metrics\.json", rb'"balanced_frames"|"controller_fallbacks"|"turn_gain"'),
     Signature(r"ranking\.json", rb'\A\{\s*"sweep":'),
     Signature(r"report\.html", rb"<title>iliar: "),
     Signature(r"drives/\d{2,4}\.npz", rb"predictions_m\.npy"),

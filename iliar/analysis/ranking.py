@@ -10,10 +10,12 @@ from tabulate import tabulate
 # What decides, in order; less is better. Departures count whole: per km, a few centimetres of
 # distance would break their ties.
 DRIVE_ORDER = ("like_constant", "stalled", "departures", "cte_rms_m")
+REPLAY_ORDER = ("like_constant", "interventions", "offset_rms_m")
 # Unlike the loss, MAE means the same in every recipe.
 VALIDATION_ORDER = ("like_constant", "val_mae")
 # The same order as one number, for a sweeper.
 OBJECTIVE_WEIGHTS = {"like_constant": 10_000, "stalled": 10_000, "departures": 10, "cte_rms_m": 1}
+OBJECTIVE_WEIGHTS |= {"interventions": 10, "offset_rms_m": 1}
 # The rule behind `beats_constant`, for runs that were stored without it.
 MIN_R2 = 0.1
 SHOWN = (
@@ -22,6 +24,12 @@ SHOWN = (
     ("mean_speed_mps", "speed m/s", ".1f"),
     ("val_loss", "val_loss", ".4f"),
     ("val_mae", "val_mae", ".3f"),
+)
+SHOWN_FOR_REPLAY = (
+    ("interventions", "interventions", ".1f"),
+    ("offset_rms_m", "offset RMS m", ".3f"),
+    ("turn_gain", "turn gain", ".2f"),
+    *SHOWN[-2:],
 )
 REMARKS = {"stalled": "did not finish", "like_constant": "no better than a constant"}
 
@@ -33,6 +41,10 @@ def beats_constant(metrics: dict[str, Any]) -> bool:
     return bool(metrics.get("beats_constant", (metrics.get("val_r2") or 0) > MIN_R2))
 
 
+def was_replayed(metrics: dict[str, Any]) -> bool:
+    return metrics.get("score", {}).get("interventions") is not None
+
+
 def run_scores(metrics: dict[str, Any]) -> Scores:
     scores = {key: metrics.get(key) for key in ("val_loss", "val_mae")}
     scores["like_constant"] = float(not beats_constant(metrics))
@@ -40,19 +52,26 @@ def run_scores(metrics: dict[str, Any]) -> Scores:
         scores |= {key: drive[key] for key in ("departures", "cte_rms_m", "mean_speed_mps")}
         scores["stalled"] = float(not drive["finished"])
         scores["departures_per_km"] = 1000 * drive["departures"] / max(drive["distance_m"], 1)
+    if was_replayed(metrics):
+        scores |= {key: metrics["score"][key] for key in (*REPLAY_ORDER[1:], "turn_gain")}
     return {key: value for key, value in scores.items() if value is not None}
 
 
 def objective(scores: Scores) -> float:
     """Less is better."""
-    if "stalled" not in scores:
+    if (order := _order(scores)) == VALIDATION_ORDER:
         return scores["val_mae"]
-    return sum(weight * scores[key] for key, weight in OBJECTIVE_WEIGHTS.items())
+    return sum(OBJECTIVE_WEIGHTS[key] * scores[key] for key in order)
 
 
 def sort_key(scores: Scores) -> list[float]:
-    order = DRIVE_ORDER if "stalled" in scores else VALIDATION_ORDER
-    return [scores.get(key, float("inf")) for key in order]
+    return [scores.get(key, float("inf")) for key in _order(scores)]
+
+
+def _order(scores: Scores) -> tuple[str, ...]:
+    if "interventions" in scores:
+        return REPLAY_ORDER
+    return DRIVE_ORDER if "stalled" in scores else VALIDATION_ORDER
 
 
 @dataclass(frozen=True)
@@ -60,7 +79,7 @@ class Recipe:
     """Runs that differ only in their seed, and were scored in the same way."""
 
     label: str
-    scored_on: str  # a closing drive or validation frames; empty if no run has finished
+    scored_on: str  # a closing drive, a replay or validation frames; empty if no run has finished
     finished: dict[Path, Scores]
     unfinished: dict[Path, str]  # and why
 
@@ -157,14 +176,15 @@ class Ranking:
 
 
 def _table(recipes: list[Recipe]) -> str:
+    shown = SHOWN_FOR_REPLAY if recipes[0].values("interventions") else SHOWN
     rows = [
         [
             str(place),
             recipe.label + "".join(f" ({v})" for k, v in REMARKS.items() if any(recipe.values(k))),
             f"{len(recipe.finished)}/{len(recipe.finished) + len(recipe.unfinished)}",
-            *(recipe.cell(key, style) for key, _, style in SHOWN),
+            *(recipe.cell(key, style) for key, _, style in shown),
         ]
         for place, recipe in enumerate(recipes, start=1)
     ]
-    headings = ["#", "recipe", "seeds", *(heading for _, heading, _ in SHOWN)]
+    headings = ["#", "recipe", "seeds", *(heading for _, heading, _ in shown)]
     return tabulate(rows, headings, disable_numparse=True)

@@ -18,6 +18,8 @@ Objective = Literal[
     "cte_max_m",
     "autonomy",
     "mean_speed_mps",
+    "interventions",
+    "offset_rms_m",
 ]
 
 

@@ -3,12 +3,10 @@
 import itertools
 import json
 import logging
-import os
 import re
 from dataclasses import dataclass
 from typing import Any
 
-from iliar import files
 from iliar.analysis.drive_log import load_drives
 from iliar.code_key import user_code_key
 from iliar.config.compose import compose
@@ -18,7 +16,6 @@ from iliar.errors import UserError
 from iliar.keys import short_key
 from iliar.learning.run_folder import RunFolder
 from iliar.learning.selection import select
-from iliar.output_signatures import iliar_files
 from iliar.recording.dataset import Dataset
 from iliar.recording.recorded_drives import WORLD_GROUPS, recorded_drives
 from iliar.road.circuits import load_circuits
@@ -26,12 +23,12 @@ from iliar.road.generator import generate_road
 from iliar.road.path import Road
 from iliar.road.road_key import roads_key
 from iliar.workflows import evaluate
-from iliar.workflows.lifecycle import without_drive
+from iliar.workflows.closing_replay import KEY_LENGTH, ClosingReplay, plan_replay
+from iliar.workflows.lifecycle import set_aside_drive
 
 HELD_OUT = "held_out"
 # Far from the small seeds that people type, and below those that `collect` draws.
 FIRST_HELD_OUT_SEED = 900_000_001
-KEY_LENGTH = 12  # version 0.1's keys are shorter
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +46,7 @@ class ClosingDrive:
         stored = run.read_metrics().get("drive_key", "")
         if self.config is None or not stored:
             return self.config is not None
-        roads = load_circuits(self.config.circuit)
+        roads = load_circuits(self.config.circuit, self.config.vehicle)
         if len(stored) == KEY_LENGTH or not any(run.drive.glob("drives/*.npz")):
             return stored != _key(self.config, roads)
         # That key says nothing of the circuits, but the logs hold them.
@@ -60,28 +57,30 @@ class ClosingDrive:
         """Drive `run.model`, and return what that adds to the run's metrics."""
         if self.config is None:
             log.info("No closing drive: %s.", self.skipped_because)
-            _set_aside_drive(run)
+            set_aside_drive(run)
             return {}
         with_model = self.config.controller.changed(model_path=run.model)
         config = self.config.model_copy(update={"controller": with_model})
         roads = evaluate.load_checked_circuits(config)
         key, laps = _key(self.config, roads), evaluate.drive_circuits(config, roads)
-        _set_aside_drive(run)
+        set_aside_drive(run)
         metrics = evaluate.write_results(config, laps, run.drive)
         evaluate.log_results(config, metrics, run.drive)
         return {"drive": metrics, "drive_key": key}
 
 
-def plan_drive(config: TrainConfig, dataset: Dataset) -> ClosingDrive:
+def plan_drive(config: TrainConfig, dataset: Dataset) -> ClosingDrive | ClosingReplay:
     """Whatever is wrong with the drive shows here, before any training."""
     settings = config.closing_drive
     if settings.circuit is None:
         return ClosingDrive(None, "closing_drive.circuit is null")
     recorded = recorded_drives(dataset)
     if recorded.config is None and settings.circuit == HELD_OUT:
+        if any(dataset.setups):
+            return plan_replay(config, dataset)
         return ClosingDrive(
             None,
-            "this data is converted or names no simulator, so simulated laps would say little; "
+            "this data names neither its car nor a simulator, so a drive would say little; "
             "to drive anyway, add closing_drive.circuit=circuit3",
         )
     world = dict(recorded.config or {})
@@ -91,7 +90,7 @@ def plan_drive(config: TrainConfig, dataset: Dataset) -> ClosingDrive:
         world["driving"] = world.get("driving", {}) | line
     drive, circuit = compose_drive(config, world), settings.circuit
     if circuit != HELD_OUT:
-        roads = load_circuits(circuit, drive.vehicle.track_m)
+        roads = load_circuits(circuit, drive.vehicle)
         if known := [road.name for road in roads if recorded.include(road)]:
             log.warning("The closing drive is not held out: the data has %s.", ", ".join(known))
     elif world["sim"].get("_target_") != drive.sim.target:
@@ -101,7 +100,8 @@ def plan_drive(config: TrainConfig, dataset: Dataset) -> ClosingDrive:
             "'closing_drive.overrides=[\"sim=gazebo\"]'",
         )
     else:
-        generated = map(generate_road, itertools.count(FIRST_HELD_OUT_SEED))
+        seeds = itertools.count(FIRST_HELD_OUT_SEED)
+        generated = (generate_road(seed, drive.vehicle.scale) for seed in seeds)
         unseen = (road.name for road in generated if not recorded.include(road))
         circuit = list(itertools.islice(unseen, settings.held_out_count))
     old_settings = None if config.tracking.sweep else settings.model_dump()
@@ -137,15 +137,6 @@ def _key(config: EvaluateConfig, roads: list[Road]) -> str:
     settings = config.model_dump(mode="json", exclude={"workers", "report"}, exclude_defaults=True)
     parts = [settings, user_code_key(settings), roads_key(roads)]
     return short_key(json.dumps(parts, sort_keys=True), KEY_LENGTH)
-
-
-def _set_aside_drive(run: RunFolder) -> None:
-    if metrics := run.read_metrics():
-        files.write_json(run.metrics, without_drive(metrics))
-    if earlier := iliar_files(run.drive):
-        folder = files.new_folder(run.path, "earlier_drive")
-        for path in earlier:
-            os.renames(path, folder / path.relative_to(run.drive))
 
 
 def _is_plain(value: Any) -> bool:

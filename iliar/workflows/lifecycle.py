@@ -12,7 +12,7 @@ from iliar.config.training import TrackingSettings, TrainConfig
 from iliar.learning import tracking
 from iliar.learning.run_folder import FORMAT_VERSION, RunFolder, RunMetadata, SweepJob
 from iliar.output_folder import OutputFolder
-from iliar.output_signatures import has_iliar_content
+from iliar.output_signatures import has_iliar_content, iliar_files
 
 RUN_NAMES = (
     *("run.json", "config.yaml", "history.json", "steering_histogram.png", "checkpoints"),
@@ -102,7 +102,19 @@ def stored_config(config: TrainConfig) -> dict[str, Any]:
 
 
 def without_drive(metrics: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in metrics.items() if key not in ("drive", "drive_key")}
+    return {
+        key: value for key, value in metrics.items() if key not in ("drive", "score", "drive_key")
+    }
+
+
+def set_aside_drive(run: RunFolder) -> None:
+    """Before another closing drive takes its place."""
+    if metrics := run.read_metrics():
+        files.write_json(run.metrics, without_drive(metrics))
+    if earlier := iliar_files(run.drive):
+        folder = files.new_folder(run.path, "earlier_drive")
+        for path in earlier:
+            os.renames(path, folder / path.relative_to(run.drive))
 
 
 def log_if_untrained(metrics: dict[str, Any]) -> None:

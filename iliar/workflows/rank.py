@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from iliar import files
-from iliar.analysis.ranking import Ranking, Recipe, run_scores
+from iliar.analysis.ranking import Ranking, Recipe, run_scores, was_replayed
 from iliar.config.training import RankConfig
 from iliar.errors import UserError
 from iliar.keys import short_key
@@ -76,6 +76,8 @@ def _scored_on(run: RunFolder, metadata: RunMetadata) -> str:
     metrics = run.read_metrics()
     if "drive" in metrics:
         return f"closing drive {metrics['drive_key']}"
+    if was_replayed(metrics):
+        return f"replay {metrics['drive_key']} of the held-out stretches"
     if not (frames := metrics.get("validation_fingerprint")):  # as stored by version 0.1
         data = yaml.safe_load(run.config.read_bytes())["data"]
         split = sorted(item for item in data.items() if item[0].startswith(SPLIT_KEYS))

@@ -26,7 +26,8 @@ def trial(config: TrainConfig) -> float | None:
     metrics = train(config).read_metrics()
     if config.objective is None or not metrics:
         return objective(run_scores(metrics)) if metrics else None
-    if (value := (metrics | metrics.get("drive", {})).get(config.objective)) is None:
+    scores = metrics | metrics.get("drive", {}) | metrics.get("score", {})
+    if (value := scores.get(config.objective)) is None:
         raise UserError(f"This run has no {config.objective}; use objective=val_mae, or a drive.")
     return value
 

@@ -10,6 +10,7 @@ from iliar.learning.run_folder import RunFolder, RunMetadata
 from iliar.recording.dataset import Dataset, open_dataset
 from iliar.workflows import lifecycle
 from iliar.workflows.closing_drive import ClosingDrive, plan_drive
+from iliar.workflows.closing_replay import ClosingReplay
 from iliar.workflows.run_key import default_folder, identify, is_same_run
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ def _train(
     run: RunFolder,
     name: str,
     wanted: RunMetadata,
-    drive: ClosingDrive,
+    drive: ClosingDrive | ClosingReplay,
 ) -> None:
     from iliar.learning import trainer, training
 
@@ -72,7 +73,9 @@ def _train(
             lifecycle.finish(run, stored, metrics | drive.run(run))
 
 
-def _revisit(config: TrainConfig, run: RunFolder, wanted: RunMetadata, drive: ClosingDrive) -> None:
+def _revisit(
+    config: TrainConfig, run: RunFolder, wanted: RunMetadata, drive: ClosingDrive | ClosingReplay
+) -> None:
     if drive.is_missing(run):
         log.info("The network in %s is trained; only this closing drive is new.", run.path)
         lifecycle.finish(run, lifecycle.stored_config(config), run.read_metrics() | drive.run(run))

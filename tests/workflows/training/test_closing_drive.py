@@ -7,6 +7,7 @@ from iliar.errors import UserError
 from iliar.recording.dataset import open_dataset
 from iliar.road.circuits import load_circuit
 from iliar.workflows.closing_drive import FIRST_HELD_OUT_SEED, plan_drive
+from iliar.workflows.closing_replay import ClosingReplay
 from iliar.workflows.collect import FIRST_TRAINING_SEED
 from tests.training import edit_json, record, tiny_config
 
@@ -36,9 +37,9 @@ def test_it_drives_the_recorded_car_on_circuits_that_the_data_lacks():
     assert (faster.vehicle.wheelbase_m, faster.driving.cruise_mps) == (2.1, 12)
 
 
-def test_converted_data_skips_it_unless_a_circuit_is_named(data):
+def test_converted_data_is_replayed_unless_a_circuit_is_named(data):
     folder = with_sidecars(data, lambda origin: origin.update(source="udacity", details={}))
-    assert "converted" in plan(folder).skipped_because
+    assert isinstance(plan(folder), ClosingReplay)
     assert plan(folder, "closing_drive.circuit=circuit1").config.circuit == "circuit1"
 
 
