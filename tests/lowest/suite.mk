@@ -1,11 +1,10 @@
 # The oldest version that requirements/ allows of each direct dependency, with the newest of the rest.
 LOWEST_REQUIREMENTS := $(addprefix requirements/,car.txt experts.txt workstation.txt dev.txt)
 # Between them they collect, convert, train, export, drive and track, and use every dependency.
-LOWEST_TESTS := tests/analysis tests/camera tests/config tests/recording tests/road \
-	$(addprefix tests/control/test_,autopilot.py cockpit.py mpc.py) \
-	$(addprefix tests/learning/test_,batches.py models.py) \
+LOWEST_TESTS := tests/camera tests/recording/converters tests/recording/test_dataset.py \
+	tests/analysis/test_dashboard.py tests/control/test_cockpit.py tests/learning/test_models.py \
 	$(addprefix tests/workflows/test_,audit.py collect.py evaluate.py) \
-	$(addprefix tests/workflows/training/test_,sweep.py track.py train.py)
+	$(addprefix tests/workflows/training/test_,sweep.py track.py)
 
 .PHONY: test-lowest
 

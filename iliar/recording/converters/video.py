@@ -14,6 +14,7 @@ from iliar.errors import UserError
 from iliar.recording.converters import base
 
 SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm", ".mts", ".ts", ".mpg", ".h264")
+OPENCV_ERRORS_ONLY = 2
 
 
 class Timeline(NamedTuple):
@@ -87,7 +88,8 @@ def _grab_all(video: cv2.VideoCapture) -> Iterator[float]:
 def _opened(path: Path, decode: bool) -> Iterator[cv2.VideoCapture]:
     # Both would print their own lines beside our one.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    # The OpenCV builds for NumPy 1 have this function at their top level.
+    getattr(cv2.utils, "logging", cv2).setLogLevel(OPENCV_ERRORS_ONLY)
     # An absolute path cannot be taken for a URL.
     video = cv2.VideoCapture(
         str(path.resolve()), cv2.CAP_FFMPEG, [] if decode else [cv2.CAP_PROP_FORMAT, -1]
