@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import model_validator
 
 from iliar.config.schemas import CommandConfig, DrivingConfig
+from iliar.learning.settings import DataSettings
 from iliar.settings import Count, UserPath
 
 REPLAY_TARGET = "iliar.sim.replay.ReplaySimulator"
@@ -16,6 +17,7 @@ class ScoreConfig(DrivingConfig, CommandConfig):
     name = "score"
 
     model_path: UserPath
+    data: DataSettings  # `sim` takes its root and exclude
     report: bool
     workers: Count | None
 
