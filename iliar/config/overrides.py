@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 # The last part of each key that holds paths or names.
 PATH_KEY = re.compile(
     r"out|source|replay|runs?|start_from|weights|world|exclude|validation_recordings|sweep"
-    r"|\w*(root|circuit|path|dir|name)"
+    r"|photograph|\w*(root|circuit|path|dir|name)"
 )
 # One value of a list or a sweep: quoted, or else up to a comma that is not inside `${...}`.
 ITEM = re.compile(r"""'[^']*'|"[^"]*"|[^\s,\[\]'"](?:(?<=\$)\{[^}]*\}|[^,\[\]])*""")
