@@ -36,7 +36,7 @@ class Car(Protocol):
 
 def load_circuits(circuit: str | Sequence[str], car: Car | None = None) -> list[Road]:
     """The roads that `circuit=` names. Ours take the car's scale, and a file's must fit it."""
-    car_width_m, scale = getattr(car, "track_m", car or 0.0), getattr(car, "scale", 1.0)
+    car_width_m, scale = (car.track_m, car.scale) if car else (0.0, 1.0)
     names = [circuit] if isinstance(circuit, str) else circuit
     if not names:
         raise UserError("circuit=[] names no circuit; try circuit=circuit1.")
