@@ -4,6 +4,9 @@ import logging
 from contextlib import ExitStack
 from functools import partial
 
+from iliar import files
+from iliar.analysis.pages import figure_png
+from iliar.analysis.steering_histogram import steering_histogram
 from iliar.config.training import TrainConfig
 from iliar.learning import tracking
 from iliar.learning.run_folder import RunFolder, RunMetadata
@@ -53,13 +56,12 @@ def _train(
     wanted: RunMetadata,
     drive: ClosingDrive | ClosingReplay,
 ) -> None:
-    from iliar.learning import trainer, training
+    from iliar.learning import training
 
     stored = lifecycle.stored_config(config)
     running = lifecycle.running(run, wanted, stored, config.tracking)
     with ExitStack() as stack:
         try:
-            trainer.uses_gpu(config.trainer)  # refuses missing GPUs before their workers start
             job = stack.enter_context(training.prepare(config, dataset, run, name))
         except Exception:
             if config.tracking.sweep and not run.is_staged:  # a sweep shows its failed jobs
@@ -67,6 +69,8 @@ def _train(
             raise
         run.metrics.unlink(missing_ok=True)  # if they are there, their model is gone
         with running:
+            histogram = steering_histogram(*job.steering_labels_rad(), config.data.turn_rad)
+            files.write_bytes(run.histogram, figure_png(histogram))
             metrics = job.run()
             scores = (f"{key} {metrics[key]:.4g}" for key in ("val_loss", "val_mae", "val_r2"))
             log.info("Best epoch: %s.", ", ".join(scores))
