@@ -66,9 +66,10 @@ def job_config(
     schema: type[Schema], values: Any, overrides: Sequence[str], sweep: Sweep | None
 ) -> Schema:
     """The checked config, named by its overrides."""
+    used = str(OmegaConf.masked_copy(values, list(schema.model_fields)))  # with its `${key...}`
     for override in overrides:
         key = re.split(r"[=.@/]", override.lstrip("+~"))[0]
-        if key in values and key not in schema.model_fields:  # a preset's group is not in `values`
+        if key in values and key not in schema.model_fields and f"${{{key}." not in used:
             raise UserError(f"{schema.name} does not use {key}; remove '{override}'.")
     config = validate(schema, values)
     named = [each for each in overrides if not NOT_IN_NAMES.match(each)]
@@ -97,15 +98,14 @@ def _values(override: Any) -> list[str]:
 
 
 def _compose_job(sweep: DictConfig, overrides: Sequence[str], number: int) -> Any:
-    """Plain values, with `${hydra:...}` filled in as a launcher will."""
+    """Until the next call, its `${hydra:...}` resolve as they will under a launcher."""
     numbered = [f"hydra.job.id={number}", f"hydra.job.num={number}"]
     all_overrides = [*sweep.hydra.overrides.hydra, *numbered, *overrides]
     job = hydra.compose(sweep.hydra.job.config_name, all_overrides, return_hydra_config=True)
     OmegaConf.copy_cache(sweep, job)  # for the same `${now:...}`
     job.hydra.runtime.output_dir = str(Path(job.hydra.sweep.dir, str(job.hydra.sweep.subdir)))
     HydraConfig.instance().set_config(job)
-    values = OmegaConf.masked_copy(job, [str(key) for key in job if key != "hydra"])
-    return OmegaConf.to_container(values, resolve=True)
+    return OmegaConf.masked_copy(job, [str(key) for key in job if key != "hydra"])
 
 
 def _run_name(overrides: Sequence[str]) -> str:

@@ -52,3 +52,9 @@ def test_flags_may_stand_among_the_overrides(capsys):
 def test_no_private_part_of_hydra_is_used():
     sources = (Path(__file__).parents[2] / "iliar").rglob("*.py")
     assert not [path for path in sources if "hydra._" in path.read_text()]
+
+
+def test_a_key_counts_as_used_if_a_used_key_refers_to_it(tmp_path):
+    keys = ["data.oversample=0", f"runs={tmp_path}"]
+    assert "rank does not use data" in command("rank", keys)
+    assert "no run in" in command("rank", [*keys, f"runs={tmp_path}/${{data.oversample}}"])
