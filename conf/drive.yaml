@@ -7,7 +7,7 @@ defaults:
 
 circuit: circuit3
 laps: 1.0
-variety: 0.0 # above 0, the seed changes the look of the scene too
+variety: 0.0 # above 0, the seed changes the appearance of the scene too
 record: false # keep a person's or an expert's driving as chunks
 record_root: data # each drive records to a new folder in it
 dashboard: true

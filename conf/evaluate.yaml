@@ -5,7 +5,7 @@ defaults:
 
 circuit: circuit3
 laps: 1.0
-variety: 0.0 # above 0, the seed changes the look of the scene too
+variety: 0.0 # above 0, the seed changes the appearance of the scene too
 report: true # false writes only the scores and logs, which is quicker in a sweep
 
 hydra:
