@@ -92,6 +92,11 @@ class Pilot:
         self._start_s = clock()
         self._forget()
 
+    def _forget(self) -> None:
+        self._autopilot.reset()
+        self._sent, self._time_s = Command(), math.inf
+        self._coming_mps = 0.0  # the speed when the next command takes effect
+
     def run(
         self,
         image: np.ndarray | None,
@@ -126,11 +131,6 @@ class Pilot:
 
     def shutdown(self) -> None:
         self._autopilot.close()
-
-    def _forget(self) -> None:
-        self._autopilot.reset()
-        self._sent, self._time_s = Command(), math.inf
-        self._coming_mps = 0.0  # the speed when the next command takes effect
 
     def _frames(self, image: np.ndarray) -> Frames:
         camera = self._camera

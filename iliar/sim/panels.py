@@ -47,7 +47,7 @@ def _barriers(road: Road, scene: Scene, rng: np.random.Generator) -> list[np.nda
         starts, ends, prints = posts[:, :-1][kept], posts[:, 1:][kept], 0
     else:
         posts = _rectangle(road, gap_m) if rng.random() < 0.5 else _hull(road, gap_m)
-        starts, ends, prints = posts[:-1], posts[1:], rng.integers(120) // len(posts)
+        starts, ends, prints = posts[:-1], posts[1:], int(rng.integers(120)) // len(posts)
     paint = np.array(scene.barrier) * rng.uniform(0.93, 1.07, (len(starts), 1))
     return _printed(_upright(starts, ends, scene.barrier_m, paint), prints, rng)
 

@@ -58,10 +58,10 @@ def vary(scene: Scene, variety: float, seed: int) -> Scene:
     """An appearance between `scene` (variety 0) and a freely drawn one (variety 1)."""
     rng = np.random.default_rng(seed)
     if scene.varies_as == "road":
-        return Scene(**dict(scene) | _road_keys(scene, variety, rng))
+        return Scene.model_validate(dict(scene) | _road_keys(scene, variety, rng))
     # Nothing lies between a lawn and a tiled floor, so each group is replaced whole or kept.
     groups = [group for group in draw_track_scene(rng) if rng.random() < variety]
-    return Scene(**dict(scene) | {key: group[key] for group in groups for key in group})
+    return Scene.model_validate(dict(scene) | {key: each[key] for each in groups for key in each})
 
 
 def _road_keys(scene: Scene, variety: float, rng: np.random.Generator) -> dict[str, object]:

@@ -74,11 +74,9 @@ def _paint(scene: Scene) -> shaders.Paint:
     under_lines = scene.asphalt if scene.paved else scene.verge
     colours = [under_lines, scene.shoulder, scene.verge, scene.marking, scene.haze]
     colours.append(scene.centre_marking or scene.marking)
-    return shaders.Paint(
-        np.array(colours, np.float32) * np.float32(255 * scene.light),
-        *(float(getattr(scene, name)) for name in shaders.Paint._fields[1:-2]),
-        *scene.tile_m,
-    )
+    figures = [float(getattr(scene, name)) for name in shaders.Paint._fields[1:-2]]
+    lit = np.array(colours, np.float32) * np.float32(255 * scene.light)
+    return shaders.Paint._make([lit, *figures, *scene.tile_m])
 
 
 def _scan_lines(rig: Rig, lens: shaders.Lens) -> shaders.ScanLines:
