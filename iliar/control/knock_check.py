@@ -5,17 +5,24 @@ Over time it does not: each path that it sees disagrees with where the last one 
 
 import math
 
+from iliar.control.turning import STANDSTILL_MPS
+from iliar.vehicle.messages import State
+
 KNOCKED = "the road is not where the car's own motion puts it, as if a camera had been turned"
-DRIFT_WHEELBASES = 5.0  # over which a steady disagreement is added up
+DRIFT_WHEELBASES, DRIFT_S = 5.0, 1.3  # a steady disagreement is added up over the longer of these
 SLOW_RAD, STOP_RAD = 0.085, 0.125
 MIN_JUMP_RAD = 0.13
 JUMP_FACTOR = 8.0  # times the usual jump between frames, which is larger for a poor network
 JUMP_MEMORY = 0.98
+TIMING_ERROR_S = 0.07  # of pictures and commands, which shows as a jump while the car turns
 FRESH_S = 0.25
-STANDSTILL_WHEELBASES = 1e-4  # in one step
+RETRY_AFTER_S = 4.0
+RETRY_SHARE = 0.8  # of STOP_RAD, so that a camera that is really turned stops the car again at once
 
 
 class KnockCheck:
+    """A stopped car learns nothing more, so it tries once to drive on, and then needs a person."""
+
     def __init__(self, wheelbase_m: float) -> None:
         self._wheelbase_m = wheelbase_m
         self._usual_jump_rad = MIN_JUMP_RAD / JUMP_FACTOR
@@ -23,32 +30,36 @@ class KnockCheck:
 
     def reset(self) -> None:
         self.turn_rad = 0.0  # by which the seen road seems turned to the left
-        self.jumped = False
+        self._jumped = self._retried = False
 
     @property
     def confidence(self) -> float:
         """A half where the car must stop."""
-        if self.jumped:
+        if self._jumped:
             return 0.0
         return max(1 - max(abs(self.turn_rad) - SLOW_RAD, 0) / (STOP_RAD - SLOW_RAD) / 2, 0)
 
-    def accepts(self, jump_rad: float, age_s: float, moved_m: float) -> bool:
+    def accepts(self, jump_rad: float, age_s: float, pose: State) -> bool:
         """For a path that points `jump_rad` to the left of the one from `age_s` ago."""
+        at_rest = abs(pose.speed_mps) < STANDSTILL_MPS
+        doubted = self._jumped or abs(self.turn_rad) > STOP_RAD
+        if doubted and at_rest and age_s > RETRY_AFTER_S and not self._retried:
+            self.turn_rad = math.copysign(RETRY_SHARE * STOP_RAD, self.turn_rad + jump_rad)
+            self._jumped, self._retried = False, True
+            return True
         if abs(self.turn_rad) > STOP_RAD:
             return False
-        is_jump = abs(jump_rad) > max(MIN_JUMP_RAD, JUMP_FACTOR * self._usual_jump_rad)
-        if self.jumped and is_jump and moved_m < STANDSTILL_WHEELBASES * self._wheelbase_m:
-            # The old path may have been the wrong one. If so, driving on will show it.
-            self.turn_rad, self.jumped = jump_rad / 2, False
-            return abs(self.turn_rad) <= STOP_RAD
-        self.jumped = is_jump and (self.jumped or age_s < FRESH_S)
+        limit_rad = max(MIN_JUMP_RAD, JUMP_FACTOR * self._usual_jump_rad)
+        is_jump = abs(jump_rad) > limit_rad + TIMING_ERROR_S * abs(pose.yaw_rate_radps)
+        self._jumped = is_jump and (self._jumped or age_s < FRESH_S)
         if age_s < FRESH_S:
-            self._usual_jump_rad += (1 - JUMP_MEMORY) * (
-                min(abs(jump_rad), MIN_JUMP_RAD) - self._usual_jump_rad
-            )
-        return not self.jumped
+            change_rad = min(abs(jump_rad), MIN_JUMP_RAD) - self._usual_jump_rad
+            self._usual_jump_rad += (1 - JUMP_MEMORY) * change_rad
+        return not self._jumped
 
-    def add_drift(self, left_m: float, moved_m: float) -> None:
-        """The path beside the car has moved `left_m` while the car went `moved_m`."""
-        window_m = DRIFT_WHEELBASES * self._wheelbase_m
-        self.turn_rad = self.turn_rad * math.exp(-moved_m / window_m) - left_m / window_m
+    def add_drift(self, left_m: float, age_s: float, pose: State) -> None:
+        """The path beside the car has moved `left_m` since the last one, from `age_s` ago."""
+        speed_mps = abs(pose.speed_mps)
+        window_m = max(DRIFT_WHEELBASES * self._wheelbase_m, DRIFT_S * speed_mps)
+        self.turn_rad = self.turn_rad * math.exp(-speed_mps * age_s / window_m) - left_m / window_m
+        self._retried &= abs(self.turn_rad) > SLOW_RAD / 4

@@ -34,7 +34,7 @@ class PathDriver:
     ) -> None:
         """`lane_offset_m` is from the network's line to the one to follow."""
         self._task, self._gain_s, self._lane_offset_m = task, lookahead_gain_s, lane_offset_m
-        self._seen_s, self._looked_from = -math.inf, State()
+        self._seen_s = -math.inf
         self._knock = knock
         self.delay = DelayPredictor(task.vehicle, latency_s, with_tyres=True)
         self.path: Road | None = None
@@ -52,18 +52,17 @@ class PathDriver:
             return
         even_m = np.arange(len(points_m)) * (along_m[-1] / (len(points_m) - 1))
         points_m = np.interp(even_m, along_m, points_m)
-        moved_m, self._looked_from = math.dist(pose[:2], self._looked_from[:2]), pose
         if self.path is not None:
             before = self.path.sample(self._progress_m(pose) + even_m)
             before_m = pose.to_car_frame(before.x_m + 1j * before.y_m)
             near = min(even_m.searchsorted(JUMP_WHEELBASES * wheelbase_m), len(even_m) - 1)
             jump = (points_m[near] - points_m[0]) * (before_m[near] - before_m[0]).conjugate()
             age_s = abs(time_s - self._seen_s)
-            if self._knock and not self._knock.accepts(cmath.phase(jump), age_s, moved_m):
+            if self._knock and not self._knock.accepts(cmath.phase(jump), age_s, pose):
                 return
             points_m += math.exp(-age_s / MEMORY_S) * (before_m - points_m)
             if self._knock and age_s < FRESH_S:
-                self._knock.add_drift(points_m[0].imag - before_m[0].imag, moved_m)
+                self._knock.add_drift(points_m[0].imag - before_m[0].imag, age_s, pose)
                 if abs(self._knock.turn_rad) > STOP_RAD:  # the car will stop along this path
                     points_m *= cmath.rect(1, -self._knock.turn_rad)
         self.path = Road(pose.to_world_frame(points_m).view(float).reshape(-1, 2))

@@ -87,6 +87,14 @@ def test_turned_cameras_stop_the_car_on_the_road(path_model, turn_deg, ramp_s):
     assert reasons == {KNOCKED} and not scores["departures"] and log["speed_mps"][-1] == 0
 
 
+def test_a_passing_disagreement_does_not_stop_the_car_for_good(path_model):
+    def spoil(time_s, path_m):
+        return path_m + 3j * min(max(time_s - 6, 0), 1) * (time_s < 8), 1.0
+
+    log, scores, reasons = drive(path_model, "laps=0.2", circle(150.0), spoil)
+    assert reasons == {KNOCKED} and scores["stops"] == 1 and log.finished
+
+
 def test_falling_confidence_slows_the_car_and_a_brief_doubt_does_not_stop_it():
     stop, shares, reasons = SafeStop(), [], []
     for step, confidence in enumerate([1, 0.6, 0.5, 0.1, 0.1, 0.1, 1, 1, *[0.1, 0.1, 1] * 8]):

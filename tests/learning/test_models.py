@@ -74,7 +74,9 @@ def test_each_model_trains_exports_to_the_contract_and_drives(data, weights, mod
     assert policy.metadata["data_fingerprint"] == run.read_metadata().data_fingerprint
     shares = CameraAttention(policy).shares(sample(0).frames, 0.0)
     assert shares.sum() == pytest.approx(1) if model == "multicam" else shares is None
-    assert laps(f"controller.model_path={alone} circuit=circuit1 laps=0.003").finished
+    # It has never seen a road, so its confidence would rightly keep it from moving.
+    drive = f"controller.model_path={alone} controller.use_confidence=false"
+    assert laps(f"{drive} circuit=circuit1 laps=0.003").finished
 
 
 def test_the_classic_recipe_is_the_classic_one(data, weights):
