@@ -119,8 +119,8 @@ class Inputs:
         if reasons:
             return reasons[0]
         topic, kind = need.subscriptions[0].topic_name, type_name(need.subscriptions[0].msg_type)
-        ours = {each.topic_name for other in self._needs for each in other.subscriptions}
-        ours |= {each.topic_name for each in self._node.publishers}
+        # Never suggest a topic with another role here, such as the person's for the autopilot's.
+        ours = {each.topic_name for each in (*self._node.subscriptions, *self._node.publishers)}
         others = [
             name
             for name, kinds in self._node.get_topic_names_and_types()

@@ -78,7 +78,7 @@ def _explain(error: Exception) -> str:
     unknown, cause = re.match(r"Could not override '(.*?)'", first_line), error.__cause__
     if unknown and isinstance(cause, ConfigAttributeError | ConfigKeyError):
         known = map(str, cause.parent_node or ())
-        close = difflib.get_close_matches(str(cause.key), known, n=1, cutoff=0.75)
+        close = difflib.get_close_matches(str(cause.key), known, n=1, cutoff=0.7)
         meant = close and unknown[1].replace(str(cause.key), close[0])
         hint = f"did you mean {meant}?" if meant else "--cfg job lists the keys."
         return f"There is no key {unknown[1]} here; {hint}"

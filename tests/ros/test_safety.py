@@ -239,6 +239,11 @@ def test_6_a_node_names_the_input_that_is_missing_and_why(bench, model):
     mpc.says("No road: QoS mismatch on /road_path").says("No odometry: nothing publishes")
 
 
+def test_6_the_mux_never_advises_taking_the_persons_commands_for_the_autopilots(bench):
+    Source(bench, "teleop")
+    bench.start("command_mux").says("nothing publishes /autopilot/steering_cmd; start its source")
+
+
 def test_6_cameras_out_of_sync_are_reported_and_not_driven_on(bench, model):
     commands, cameras = Commands(bench, "autopilot"), Cameras(bench)
     cameras.delays_s = [0.0, 0.0, 30.0]
