@@ -32,10 +32,7 @@ class Prediction(NamedTuple):
 
 
 def network_inputs(frames: Frames, size_px: tuple[int, int]) -> dict[str, np.ndarray]:
-    return _to_inputs(jpeg.decode_views(frames, size_px))
-
-
-def _to_inputs(views: list[np.ndarray]) -> dict[str, np.ndarray]:
+    views = jpeg.decode_views(frames, size_px)
     return dict(zip(IMAGE_INPUTS, map(jpeg.to_network_input, views), strict=True))
 
 
@@ -66,6 +63,7 @@ class Policy:
         self._inputs = {node.name: node for node in self._session.get_inputs()}
         self.uses_speed = SPEED_INPUT in self._inputs
         self.size_px = self._check_inputs()
+        self._black = np.zeros((1, 3, *self.size_px), np.float32)  # what a missing camera shows
         self._outputs = self._check_outputs()
         self.predicts_path = PATH_OUTPUT in self._outputs
         self.setup = self._read_setup()
@@ -77,7 +75,11 @@ class Policy:
 
     def predict_views(self, views: list[np.ndarray], speed_mps: float) -> Prediction:
         """From left, centre and right as RGB, at `size_px`."""
-        results = dict(zip(self._outputs, self.run(_to_inputs(views), speed_mps), strict=True))
+        images = {
+            name: jpeg.to_network_input(view) if view.max() else self._black
+            for name, view in zip(IMAGE_INPUTS, views, strict=True)
+        }
+        results = dict(zip(self._outputs, self.run(images, speed_mps), strict=True))
         path = results.pop(PATH_OUTPUT, None)
         numbers = {name: result.item() for name, result in results.items()}
         return Prediction(
