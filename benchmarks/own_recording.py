@@ -87,7 +87,7 @@ def write_log(folder: Path, frames: int, keyboard: bool, overrides: list[str]) -
     driver = config.build_controller(road)
     folder.mkdir(parents=True)
     sim = config.build_sim(config.build_world(road, config.seed))
-    with sim, (folder / "log.csv").open("w", newline="") as file:
+    with sim, (folder / "driving_log.csv").open("w", newline="") as file:
         table = csv.writer(file)
         table.writerow(["time_s", "image", "steering_rad", "speed_mps"])
         steps = drive(sim, KeyboardDriver(driver, config.seed) if keyboard else driver)

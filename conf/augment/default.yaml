@@ -12,4 +12,5 @@ warp_share: 0.5
 warp_offset_wheelbases: 0.13
 warp_turn_share: 0.025 # of the field of view
 warp_tilt_share: 0.01 # likewise, in pitch and roll
+warp_epoch_frames: 6000 # a shorter drive with no expert's line is repeated in each epoch, up to this
 fault_share: 0.1 # spoilt pictures, from which `network.confidence` learns

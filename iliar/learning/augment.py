@@ -29,9 +29,11 @@ def to_unit_range(images: torch.Tensor) -> torch.Tensor:
 
 
 class Augmentation:
-    def __init__(self, settings: AugmentSettings, symmetric: np.ndarray | None = None) -> None:
-        """`symmetric` says which of the dataset's rows may be mirrored, if not all."""
-        self._settings, self._symmetric = settings, symmetric
+    def __init__(
+        self, settings: AugmentSettings, symmetric: np.ndarray | None = None, any_lane: bool = False
+    ) -> None:
+        """`symmetric` rows may be mirrored. With `any_lane` so may the rest, which it marks."""
+        self._settings, self._symmetric, self._any_lane = settings, symmetric, any_lane
         self._transforms: list[Callable[[Batch], Batch]] = [
             instantiate(f"augment.transforms.{name}", keys)
             for name, keys in settings.transforms.items()
@@ -40,7 +42,10 @@ class Augmentation:
     def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
         """From uint8 images, in random order, to floats from 0 to 1."""
         mirrored = rng.random(len(batch.images)) < self._settings.mirror_share
-        if self._symmetric is not None:
+        if self._symmetric is not None and self._any_lane:
+            other_lane = torch.from_numpy(mirrored & ~self._symmetric[batch.rows])
+            batch = batch._replace(other_lane=other_lane.to(batch.images.device, non_blocking=True))
+        elif self._symmetric is not None:
             mirrored &= self._symmetric[batch.rows]
         batch = _mirror(batch._replace(rows=None), np.flatnonzero(mirrored))
         batch = batch._replace(images=_vary_appearance(batch.images, self._settings, rng))

@@ -27,6 +27,7 @@ class Batch(NamedTuple):
     speed_mps: torch.Tensor  # NaN if unknown
     labels: dict[str, torch.Tensor]  # by the name of the output; NaN if unknown
     rows: np.ndarray | None = None  # of the dataset, until the batch is finished
+    other_lane: torch.Tensor | None = None  # which samples mirroring may have put into one
 
     def apply(self, function: Callable[[torch.Tensor], torch.Tensor]) -> "Batch":
         return apply_to_collection(self, torch.Tensor, function)

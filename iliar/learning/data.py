@@ -21,6 +21,8 @@ from iliar.learning.viewpoints import Viewpoints
 from iliar.recording.dataset import Dataset
 from iliar.recording.geometry import read_geometry
 
+MAX_REPEATS = 8
+
 log = logging.getLogger(__name__)
 
 
@@ -37,9 +39,12 @@ class DrivingData(pl.LightningDataModule):
         super().__init__()
         self.dataset, self.spec, self._seed = dataset, spec, seed
         self.settings, self.selection = settings.for_car(selection.setup), selection
-        self._augmentation = Augmentation(
-            augmentation, _symmetric(dataset, selection, augmentation)
-        )
+        any_lane = spec.from_hindsight and spec.path_scale is not None
+        symmetric = _symmetric(dataset, selection, augmentation, any_lane)
+        self._augmentation = Augmentation(augmentation, symmetric, any_lane)
+        # Each warp is a new view, so a short drive can fill a longer epoch.
+        warps = spec.from_hindsight and augmentation.warp_share > 0
+        self._epoch_frames = augmentation.warp_epoch_frames if warps else 0
         self._viewpoints = None
         if spec.setup and (augmentation.warp_share or augmentation.fault_share):
             self._viewpoints = Viewpoints(spec, augmentation, read_geometry(dataset).mounts)
@@ -101,6 +106,9 @@ class DrivingData(pl.LightningDataModule):
             assert self.trainer is not None
             self.check_damage()
             every, count = self.epoch_rows(self.trainer.current_epoch), self.trainer.world_size
+            if (repeats := min(self._epoch_frames // len(every), MAX_REPEATS)) > 1:
+                shuffle = np.random.default_rng([self._seed, self.trainer.current_epoch, 3])
+                every = shuffle.permutation(np.tile(every, repeats))
             return every[self.trainer.global_rank : len(every) // count * count : count]
 
         def feed(parts: list[np.ndarray]) -> Iterator[Batch]:
@@ -144,11 +152,13 @@ class DrivingData(pl.LightningDataModule):
         return feed_to(self._device, self.load, finish, parts)
 
 
-def _symmetric(dataset: Dataset, selection: Selection, settings: AugmentSettings) -> np.ndarray:
+def _symmetric(
+    dataset: Dataset, selection: Selection, settings: AugmentSettings, any_lane: bool
+) -> np.ndarray:
     """Mirrored, a drive in the right lane would teach the left one."""
     known = [settings.mirror_any_line or bool(each and each.symmetric) for each in dataset.setups]
     symmetric = np.array(known)[dataset.table.chunk.to_numpy()]
-    if settings.mirror_share and not symmetric[selection.train].all():
+    if settings.mirror_share and not (any_lane or symmetric[selection.train].all()):
         log.info(
             "%d frames are not known to follow the middle of the road, so they are not mirrored; "
             "if they do, add augment.mirror_any_line=true.",

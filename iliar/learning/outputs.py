@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter1d
 from torch.nn import functional
 
 from iliar.control import policy
@@ -15,6 +16,7 @@ from iliar.learning.selection import Selection
 from iliar.learning.settings import DataSettings
 from iliar.recording.dataset import Dataset
 from iliar.recording.geometry import read_geometry
+from iliar.recording.hindsight import steady_steering_rad
 
 if TYPE_CHECKING:
     from iliar.learning.spec import ModelSpec
@@ -99,8 +101,13 @@ class Steering(Output):
     def labels(self, dataset: Dataset, selection: Selection, settings: DataSettings) -> np.ndarray:
         """Training labels are averaged within their unbroken run of frames."""
         steering_rad = selection.steering_rad.copy()
-        rows = selection.train
-        table = dataset.table.iloc[rows].assign(steering_rad=steering_rad[rows])
+        rows, steady_rad = selection.train, steering_rad.copy()
+        if self.spec.from_hindsight and selection.setup:
+            for run in read_geometry(dataset).runs:
+                steady_rad[run.rows] = steady_steering_rad(
+                    selection.setup.vehicle, run.time_s, steering_rad[run.rows]
+                )
+        table = dataset.table.iloc[rows].assign(steering_rad=steady_rad[rows])
         runs = ((table.frame.diff() != 1) | (table.recording.diff() != 0)).cumsum()
         by_run = table.steering_rad.groupby(runs)
         steering_rad[rows] = by_run.rolling(settings.smoothing_frames, 1, center=True).mean()
@@ -114,13 +121,17 @@ class Steering(Output):
         assert self.spec.setup is not None
         vehicle = self.spec.setup.vehicle
         speed_mps = shift.speed_mps.nan_to_num(self.spec.usual_speed_mps or 0.0)
-        back_per_m = steering_back_per_m(vehicle, speed_mps, shift.left_m, shift.turn_rad)
+        back_per_m = steering_back_per_m(
+            vehicle, speed_mps, shift.left_m, shift.turn_rad, self.spec.from_hindsight
+        )
         added_rad = vehicle.steering_ratio * torch.atan(vehicle.wheelbase_m * back_per_m)
         return (labels + added_rad).clamp(-vehicle.max_steering_rad, vehicle.max_steering_rad)
 
     @property
     def _unit_rad(self) -> float:
-        setup = self.spec.setup if self.spec.path_scale else None
+        if (scale := self.spec.path_scale) and scale.steering_rad:
+            return scale.steering_rad
+        setup = self.spec.setup if scale else None
         return setup.vehicle.max_steering_rad / USUAL_LOCK_RAD if setup else 1.0
 
     def loss(
@@ -178,6 +189,10 @@ class LineAhead(Output):
             wheelbase_m, zeros = spec.setup.vehicle.wheelbase_m, [0.0] * len(scale.mean_ahead)
             self._mean_m = wheelbase_m * torch.tensor([scale.mean_ahead, zeros]).T
             self._spread_m = wheelbase_m * torch.tensor([scale.spread_ahead, scale.spread_left]).T
+            self._blur = None
+            if scale.blur_points:
+                blur = gaussian_filter1d(np.eye(len(zeros)), scale.blur_points, axis=0)
+                self._blur = torch.tensor(blur, dtype=torch.float32)
 
     @property
     def width(self) -> int:
@@ -197,7 +212,11 @@ class LineAhead(Output):
     def decode(self, values: torch.Tensor, speed_mps: torch.Tensor | None) -> torch.Tensor:
         if self._mean_m.device != values.device:
             self._mean_m, self._spread_m = self._mean_m.to(values), self._spread_m.to(values)
-        return self._mean_m + self._spread_m * values.unflatten(1, (-1, 2))
+        points = values.unflatten(1, (-1, 2))
+        if self._blur is not None:
+            # Not a matrix product, which mixed precision would round.
+            points = (self._blur.to(values.device)[..., None] * points[:, None]).sum(dim=2)
+        return self._mean_m + self._spread_m * points
 
     def loss(
         self, predicted: torch.Tensor, labels: torch.Tensor, options: LossOptions

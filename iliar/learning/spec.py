@@ -6,7 +6,7 @@ from iliar.camera.warp import Window
 from iliar.car_setup import CarSetup
 from iliar.learning.outputs import OUTPUTS, Output
 from iliar.learning.settings import NetworkSettings
-from iliar.settings import Count, FractionBelowOne, Positive, Settings
+from iliar.settings import Count, FractionBelowOne, NonNegative, Positive, Settings
 
 # Of a view's height, kept above and below the crop for warps to draw on.
 STORED_MARGIN = 1 / 16
@@ -18,6 +18,9 @@ class PathScale(Settings):
     mean_ahead: list[float]
     spread_ahead: list[Positive]
     spread_left: list[Positive]
+    # The values are blurred over neighbouring points, or a short training leaves the path jagged.
+    blur_points: NonNegative = 0.0
+    steering_rad: Positive | None = None  # its usual size; None takes that from the lock
 
 
 class ModelSpec(Settings):
@@ -32,6 +35,7 @@ class ModelSpec(Settings):
     crop_sides: FractionBelowOne = 0.0  # each
     setup: CarSetup | None = None
     path_scale: PathScale | None = None  # None without a path
+    from_hindsight: bool = False  # the path is where a driver went, and not an expert's line
 
     @property
     def view_px(self) -> int:

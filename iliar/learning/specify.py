@@ -18,6 +18,8 @@ MIN_USUAL_SPEED_MPS = 0.05
 MIN_PATH_SHARE = 0.2  # of the training frames, that must have a label for a path to be learnt
 MIN_SPREAD_WHEELBASES = 0.15
 MIN_SPREAD_RAD = 0.03  # as seen from the car
+HINDSIGHT_BLUR_POINTS = 1.5
+MIN_STEERING_SHARE = 0.01  # of full lock
 # The crop: shares of a view that it keeps above the horizon, and cuts off each side so that a
 # warp's edges stay out of sight.
 SKY_SHARE, SKY_SHARE_IF_ASSUMED = 0.055, 0.15
@@ -56,6 +58,7 @@ def specify(
         usual_speed_mps=usual_mps if has_speed else None,
         setup=selection.setup,
         path_scale=path_scale,
+        from_hindsight=_from_hindsight(dataset, selection),
         **crop,
     )
 
@@ -67,7 +70,13 @@ def respecify(spec: ModelSpec, dataset: Dataset, selection: Selection) -> ModelS
             f"The network in start_from predicts a path, but {_missing(dataset)}. Or "
             "start from one that was trained with network.path=false."
         )
-    return spec.model_copy(update={"setup": selection.setup})
+    from_hindsight = _from_hindsight(dataset, selection)
+    return spec.model_copy(update={"setup": selection.setup, "from_hindsight": from_hindsight})
+
+
+def _from_hindsight(dataset: Dataset, selection: Selection) -> bool:
+    labelled = read_geometry(dataset).in_hindsight[selection.train]
+    return bool(2 * labelled.sum() > len(labelled))
 
 
 def _crop_to_road(setup: CarSetup) -> dict[str, float]:
@@ -95,10 +104,18 @@ def _path_scale(dataset: Dataset, selection: Selection) -> PathScale | None:
     mean_ahead = np.nanmean(ahead, axis=0)
     least = np.maximum(MIN_SPREAD_WHEELBASES, MIN_SPREAD_RAD * mean_ahead)
     spread_left = np.maximum(np.nanmean(np.abs(left), axis=0), least)
-    return PathScale(
+    scale = PathScale(
         mean_ahead=mean_ahead.tolist(),
         spread_ahead=np.maximum(np.nanmean(abs(ahead - mean_ahead), axis=0), spread_left).tolist(),
         spread_left=spread_left.tolist(),
+    )
+    if not _from_hindsight(dataset, selection):
+        return scale
+    # On a main road the steering is so slight that, in radians, the path's loss would drown it.
+    least_rad = MIN_STEERING_SHARE * selection.setup.vehicle.max_steering_rad
+    steering_rad = max(float(np.abs(selection.steering_rad[selection.train]).mean()), least_rad)
+    return scale.model_copy(
+        update={"blur_points": HINDSIGHT_BLUR_POINTS, "steering_rad": steering_rad}
     )
 
 

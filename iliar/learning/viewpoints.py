@@ -1,7 +1,5 @@
 """Shows training frames from nearby poses, which teaches recoveries that nobody drove."""
 
-import math
-
 import numpy as np
 import torch
 from torch.nn import functional
@@ -14,6 +12,9 @@ from iliar.learning.spec import ModelSpec
 
 WIDE_SHARE, WIDE_FACTOR = 0.3, 2.5  # of the warps, which stray so many times as far
 MAX_TILT_DEVIATIONS = 2.5
+# Hills and bumps do not shrink with a long lens, so on real roads turns and tilts are shares of at
+# least these fields of view.
+LEAST_VIEWS_DEG = (35.0, 80.0)
 KNOCK_DEG = (7.0, 30.0)
 KNOCKS_PER_FAULT = 0.4
 KNOCK_AXIS_SHARES = {
@@ -49,8 +50,9 @@ class Viewpoints:
         count, knocked = chosen.sum(), draws[chosen] < self._knock_share
         spread = np.where(rng.random(count) < WIDE_SHARE, WIDE_FACTOR, 1.0)
         left_m = rng.normal(0, spread * settings.warp_offset_wheelbases * self._wheelbase_m)
-        view_rad = math.radians(self._rig.field_of_view_deg)
-        turn_rad = rng.normal(0, spread * settings.warp_turn_share * view_rad)
+        least_deg = np.multiply(LEAST_VIEWS_DEG, spec.from_hindsight)
+        turn_view_rad, tilt_view_rad = np.radians(least_deg.clip(self._rig.field_of_view_deg))
+        turn_rad = rng.normal(0, spread * settings.warp_turn_share * turn_view_rad)
         height_m, pitch_deg, side_deg = mounts[chosen].T[..., None]
         taken = self._cameras._replace(
             height_m=height_m,
@@ -58,7 +60,7 @@ class Viewpoints:
             yaw_rad=np.radians(side_deg) * (np.arange(spec.views)[::-1] - spec.views // 2),
         )
         tilt = rng.normal(size=(2, count, 1)).clip(-MAX_TILT_DEVIATIONS, MAX_TILT_DEVIATIONS)
-        wanted = self._cameras.tilted(*(tilt * settings.warp_tilt_share * view_rad))
+        wanted = self._cameras.tilted(*(tilt * settings.warp_tilt_share * tilt_view_rad))
         wanted = warp.moved(wanted, left_m[:, None], turn_rad[:, None])
         knocks_rad = _draw_knocks_rad(knocked, spec.views, rng)
         wanted = wanted._replace(

@@ -21,6 +21,7 @@ class DatasetGeometry(NamedTuple):
     poses: np.ndarray  # (N, 3), as recorded
     # (N, LINE_POINTS, 2): the expert's line if it was recorded, or else where the car then drove.
     lines_ahead_m: np.ndarray
+    in_hindsight: np.ndarray  # (N,): whether it is the latter
     mounts: np.ndarray  # (N, 3); the setup's, where a frame has none of its own
     pushed: np.ndarray  # (N,): whether noise or a network moved the car, and not its label
     runs: list[hindsight.DrivenRun]  # those that have a line to follow
@@ -50,14 +51,16 @@ def read_geometry(dataset: Dataset) -> DatasetGeometry:
                     column[row] = value
 
     lines_m, runs = flat_lines_m.reshape(-1, LINE_POINTS, 2), []
+    unrecorded = np.isnan(lines_m[:, 0, 0])
     for run in hindsight.driven_runs(dataset, poses, pushed):
-        lacking = np.isnan(lines_m[run.rows, 0, 0])
+        lacking = unrecorded[run.rows]
         if not (lacking & pushed[run.rows]).any():
             runs.append(run)
             if lacking.any():
                 driven_m = hindsight.lines_ahead_m(run.poses, run.setup.vehicle.wheelbase_m)
                 lines_m[run.rows[lacking]] = driven_m[lacking]
-    return DatasetGeometry(poses, lines_m, mounts, pushed, runs)
+    in_hindsight = unrecorded & np.isfinite(lines_m[:, 0, 0])
+    return DatasetGeometry(poses, lines_m, in_hindsight, mounts, pushed, runs)
 
 
 def mounted_cameras(setup: CarSetup, mount: np.ndarray) -> list[Camera]:

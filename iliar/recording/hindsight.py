@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import gaussian_filter1d, median_filter
 
 from iliar.car_setup import CarSetup
 from iliar.recording.dataset import Dataset
 from iliar.recording.sidecar import LINE_POINTS
+from iliar.vehicle.actuators import Actuators
 from iliar.vehicle.car import Car
 from iliar.vehicle.messages import Command, State
 from iliar.vehicle.parameters import Vehicle
@@ -23,6 +24,7 @@ STANDSTILL_WHEELBASES_PER_S = 0.04
 MIN_ODOMETRY_SHARE = 0.3
 MAX_TURN_PER_FRAME_RAD = 1.5
 SETTLING_S = 1.0
+STEADYING_S = 0.25  # a standard deviation
 UNLIMITED = 1e6
 
 
@@ -106,6 +108,17 @@ def reckon(
         car.step(Command(sent_rad), duration_s)
         poses[index] = car.state[:3]
     return poses
+
+
+def steady_steering_rad(vehicle: Vehicle, time_s: np.ndarray, sent_rad: np.ndarray) -> np.ndarray:
+    """Steering without taps or tremor, that would have driven the same line."""
+    # The wheel follows a tap only part of the way, so the mean of the taps would be too much.
+    wheel = Actuators(vehicle.model_copy(update={"latency_s": 0.0}), Command(sent_rad[0]))
+    step_s, reached_rad = float(np.median(np.diff(time_s))), []
+    for now_s, value_rad in zip(time_s.tolist(), sent_rad.tolist(), strict=True):
+        wheel.send(Command(value_rad), now_s)
+        reached_rad.append(wheel.advance(now_s, step_s).steering_rad)
+    return gaussian_filter1d(reached_rad, STEADYING_S / step_s, mode="nearest")
 
 
 def distances_m(poses: np.ndarray) -> np.ndarray:

@@ -56,6 +56,7 @@ def _write_report(config: AuditConfig, path: Path) -> list[Finding]:
     rng = np.random.default_rng(config.seed)
     data = config.data.for_car(selection.setup)
     balanced = balance(selection.train, dataset.table.steering_rad.to_numpy(), data, rng)
+    no_path_because = why_no_path(dataset) if selection.setup else NO_CAR
     evidence = Evidence(
         dataset,
         survey,
@@ -68,9 +69,9 @@ def _write_report(config: AuditConfig, path: Path) -> list[Finding]:
         data.turn_rad,
         config.data.max_damaged_share,
         mirrors=config.augment.mirror_share > 0
-        and (config.augment.mirror_any_line or bool(selection.setup and selection.setup.symmetric)),
+        and (config.augment.mirror_any_line or not no_path_because),
         warps=config.augment.warp_share > 0 and selection.setup is not None,
-        no_path_because=why_no_path(dataset) if selection.setup else NO_CAR,
+        no_path_because=no_path_because,
     )
     measured, geometry = _geometry(dataset, evidence.kept, config)
     findings = sorted([*measured, *find(evidence)], key=lambda finding: finding.level != "bad")

@@ -1,0 +1,62 @@
+"""What training does differently for a person's drive, which has no expert's line."""
+
+import numpy as np
+import pytest
+import torch
+
+from iliar.learning.assembly import assemble
+from iliar.learning.lanes import in_chosen_lane
+from iliar.recording.dataset import open_dataset
+from iliar.recording.hindsight import reckon, steady_steering_rad
+from tests.chunks import record, sample
+from tests.driving import configured
+from tests.training import tiny_config
+
+SETUP = configured("camera=front_only").build_task().setup
+TAPS_RAD = np.where(np.arange(400) % 10 < 2, 10.0, 0.0)
+
+
+def assembled(folder, assumed, overrides=""):
+    samples = [sample(n, TAPS_RAD[n], np.nan, cameras=1, size_px=(32, 32)) for n in range(400)]
+    record(folder, samples, setup=SETUP.model_copy(update={"assumed": assumed}))
+    keys = f"augment.warp_share=0 augment.fault_share=0 {overrides}"
+    return assemble(tiny_config(folder, keys), open_dataset([folder]), "test")[:2]
+
+
+def test_steady_steering_drives_the_line_that_the_taps_drove():
+    time_s, speed_mps = np.arange(400) / 20, np.full(400, 5.0)
+    steady_rad = steady_steering_rad(SETUP.vehicle, time_s, TAPS_RAD)[100:300]
+    assert np.ptp(steady_rad) < 0.05 and steady_rad.mean() < TAPS_RAD.mean() / 4
+    tapped, steady = (
+        reckon(SETUP, time_s, speed_mps, np.resize(each, 400))[[100, 300], 2]
+        for each in (TAPS_RAD, steady_rad)
+    )
+    assert np.diff(steady) == pytest.approx(np.diff(tapped), rel=0.03)
+
+
+def test_training_labels_are_steady_and_validation_labels_are_as_recorded(tmp_path):
+    _, data = assembled(tmp_path, ())
+    train, validation = data.selection.train, data.selection.validation
+    assert np.ptp(data.load(train[train > 50][:30]).labels["steering_rad"].numpy()) < 0.1
+    assert (data.load(validation).labels["steering_rad"].numpy() == TAPS_RAD[validation]).all()
+
+
+def test_mirrored_frames_of_an_unknown_lane_teach_the_bend_but_not_the_lane(tmp_path):
+    network, data = assembled(tmp_path, ("driving.lane_offset_m",), "augment.mirror_share=0.5")
+    batch = data._augmented(data.load(data.selection.train[50:70]), np.random.default_rng(0))
+    mirrored, before = batch.other_lane, batch.labels
+    assert 0 < mirrored.sum() < 20 and torch.equal(mirrored, before["steering_rad"] < 0)
+
+    # The network holds that its lane is 3 m to the right.
+    predicted = before | {"path_xy_m": torch.zeros(20, 21, 2) + torch.tensor([0.0, -3.0])}
+    after = in_chosen_lane(network.outputs, batch, predicted)
+    moved_m = (after["path_xy_m"] - before["path_xy_m"])[:, :5]
+    assert moved_m[mirrored].numpy() == pytest.approx(np.resize([0, -3], moved_m[mirrored].shape))
+    assert not moved_m[~mirrored].any()
+    assert torch.equal(after["steering_rad"] < before["steering_rad"], mirrored)
+
+
+def test_a_drive_along_the_middle_is_mirrored_in_full(tmp_path):
+    _, data = assembled(tmp_path, (), "augment.mirror_share=1")
+    batch = data._augmented(data.load(data.selection.train[50:70]), np.random.default_rng(0))
+    assert (batch.labels["steering_rad"] < 0).all() and not batch.other_lane.any()
