@@ -16,7 +16,8 @@ from iliar.vehicle.messages import State
 from iliar.vehicle.parameters import Vehicle
 
 MAX_OFFSET_M, FULL_SIZE_WHEELBASE_M = 1.0, 2.65
-MIN_DURATION_S, MIN_WHEELBASES = 2.0, 2.0
+# The shortest validation block, 40 frames at 20 Hz, is still long enough.
+MIN_DURATION_S, MIN_WHEELBASES = 1.5, 2.0
 MAX_FRAMES = 2400  # a longer stretch is cut, so that its parts can be replayed at once
 POINTS_PER_WHEELBASE = 5
 QUALITY = 95

@@ -23,7 +23,7 @@ from iliar.control.policy import CONTRACT_SIZE_PX, Policy
 from iliar.learning.selection import balance, select
 from iliar.output_folder import output_folder
 from iliar.recording.dataset import Dataset, open_dataset
-from iliar.recording.geometry import NO_CAR, why_no_path
+from iliar.recording.geometry import NO_CAR, read_geometry, why_no_path
 from iliar.recording.sidecar import read_sidecar
 from iliar.workflows.parallel import run_jobs
 from iliar.workflows.recorded_world import with_stand_in_car
@@ -56,7 +56,9 @@ def _write_report(config: AuditConfig, path: Path) -> list[Finding]:
     rng = np.random.default_rng(config.seed)
     data = config.data.for_car(selection.setup)
     balanced = balance(selection.train, dataset.table.steering_rad.to_numpy(), data, rng)
-    no_path_because = why_no_path(dataset) if selection.setup else NO_CAR
+    may_mirror = selection.setup is not None and (
+        selection.setup.symmetric or bool(read_geometry(dataset).in_hindsight.any())
+    )
     evidence = Evidence(
         dataset,
         survey,
@@ -68,10 +70,9 @@ def _write_report(config: AuditConfig, path: Path) -> list[Finding]:
         selection.validation,
         data.turn_rad,
         config.data.max_damaged_share,
-        mirrors=config.augment.mirror_share > 0
-        and (config.augment.mirror_any_line or not no_path_because),
+        mirrors=config.augment.mirror_share > 0 and (config.augment.mirror_any_line or may_mirror),
         warps=config.augment.warp_share > 0 and selection.setup is not None,
-        no_path_because=no_path_because,
+        no_path_because=why_no_path(dataset) if selection.setup else NO_CAR,
     )
     measured, geometry = _geometry(dataset, evidence.kept, config)
     findings = sorted([*measured, *find(evidence)], key=lambda finding: finding.level != "bad")

@@ -111,7 +111,7 @@ def test_standstills_and_frames_that_are_not_chosen_are_left_out(tmp_path):
 
 def test_what_cannot_be_replayed_is_refused_with_the_reason(tmp_path):
     record(tmp_path, [sample(n) for n in range(20)])
-    with pytest.raises(UserError, match="never drives for 2 s"):
+    with pytest.raises(UserError, match="never drives for"):
         replayed(tmp_path)
     config = configured("sim=replay")
     with pytest.raises(UserError, match="sim=builtin"):
