@@ -11,6 +11,7 @@ from iliar.vehicle.messages import State
 KNOCKED = "the road is not where the car's own motion puts it, as if a camera had been turned"
 DRIFT_WHEELBASES, DRIFT_S = 5.0, 1.3  # a steady disagreement is added up over the longer of these
 SLOW_RAD, STOP_RAD = 0.085, 0.125
+TIGHT_CORNER_RAD = 0.2  # at the road wheels
 MIN_JUMP_RAD = 0.13
 JUMP_FACTOR = 8.0  # times the usual jump between frames, which is larger for a poor network
 JUMP_MEMORY = 0.98
@@ -61,5 +62,8 @@ class KnockCheck:
         """The path beside the car has moved `left_m` since the last one, from `age_s` ago."""
         speed_mps = abs(pose.speed_mps)
         window_m = max(DRIFT_WHEELBASES * self._wheelbase_m, DRIFT_S * speed_mps)
+        # In a tight corner the network's own error looks like drift, so it counts for less there.
+        corner_rad = pose.yaw_rate_radps * self._wheelbase_m / max(speed_mps, STANDSTILL_MPS)
+        left_m /= 1 + (corner_rad / TIGHT_CORNER_RAD) ** 2
         self.turn_rad = self.turn_rad * math.exp(-speed_mps * age_s / window_m) - left_m / window_m
         self._retried &= abs(self.turn_rad) > SLOW_RAD / 4

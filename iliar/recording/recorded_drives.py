@@ -26,7 +26,7 @@ class RecordedDrives(NamedTuple):
 
 def recorded_drives(dataset: Dataset) -> RecordedDrives:
     keys, names, all_known = set(), set(), True
-    files, frames = set(), Counter[str]()
+    files, frames = set[str](), Counter[str]()
     for chunk in dataset.chunks:
         sidecar = None
         with suppress(ValueError):  # the index has told of it

@@ -2,9 +2,11 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
+import iliar
 from iliar.__main__ import VERBS
 from tests.training import command
 
@@ -58,3 +60,8 @@ def test_a_key_counts_as_used_if_a_used_key_refers_to_it(tmp_path):
     keys = ["data.oversample=0", f"runs={tmp_path}"]
     assert "rank does not use data" in command("rank", keys)
     assert "no run in" in command("rank", [*keys, f"runs={tmp_path}/${{data.oversample}}"])
+
+
+def test_the_ros_package_has_the_same_version():
+    package = ElementTree.parse(Path(__file__).parents[2] / "package.xml")
+    assert package.findtext("version") == iliar.__version__
