@@ -5,17 +5,24 @@ from collections.abc import Mapping
 import torch
 
 from iliar.learning.batches import Batch
-from iliar.learning.outputs import LineAhead, Named, Output, Shift
+from iliar.learning.outputs import LineAhead, Named, Output, Shift, Steering
 
 
-def in_chosen_lane(outputs: Mapping[str, Output], batch: Batch, predicted: Named) -> Named:
-    """The labels, with each `other_lane` line moved sideways to start where the network's does.
+def in_any_lane(
+    outputs: Mapping[str, Output], batch: Batch, predicted: Named
+) -> tuple[Named, Named]:
+    """Predictions and labels in which it does not count where an `other_lane` path starts.
 
-    A mirrored drive in the right lane is one in the left lane. So moved, it teaches how the road
-    bends and where it points, and nothing of which lane to take.
+    A mirrored drive in the right lane is one in the left lane. It should teach how the road bends
+    and where it points, and nothing of which lane to take.
     """
     assert batch.other_lane is not None
-    apart_m = (batch.labels[LineAhead.name] - predicted[LineAhead.name].detach())[:, 0, 1]
-    left_m = apart_m.where(batch.other_lane, 0.0)  # NaN without a line, which then teaches nothing
-    shift = Shift(left_m, torch.zeros_like(left_m), batch.speed_mps)
-    return {name: outputs[name].shift(labels, shift) for name, labels in batch.labels.items()}
+    path_m, labels = predicted[LineAhead.name], batch.labels
+    apart_m = (labels[LineAhead.name] - path_m)[:, 0, 1].where(batch.other_lane, 0.0)
+    # With its gradient: a label that merely followed the prediction would let both drift away.
+    left_m, zeros = apart_m.nan_to_num(), torch.zeros_like(apart_m)
+    moved_m = path_m + torch.stack([zeros, left_m], dim=1)[:, None]
+    # The steering is that towards the network's own lane; without a line it is unknown.
+    shift = Shift(apart_m.detach(), zeros, batch.speed_mps)
+    steering_rad = outputs[Steering.name].shift(labels[Steering.name], shift)
+    return predicted | {LineAhead.name: moved_m}, labels | {Steering.name: steering_rad}

@@ -11,7 +11,7 @@ from torchmetrics import MaxMetric, MeanAbsoluteError, MeanMetric, R2Score
 
 from iliar.component import instantiate
 from iliar.learning.batches import Batch
-from iliar.learning.lanes import in_chosen_lane
+from iliar.learning.lanes import in_any_lane
 from iliar.learning.network import Network
 from iliar.learning.outputs import Confidence, LossOptions, Steering
 from iliar.learning.recipe import LOSSES, OptimizerSettings
@@ -51,7 +51,8 @@ class DrivingModule(pl.LightningModule):
     def training_step(self, batch: Batch, _: int) -> torch.Tensor:
         predicted = self.network.predict(batch.images, batch.speed_mps)
         if batch.other_lane is not None:
-            batch = batch._replace(labels=in_chosen_lane(self.network.outputs, batch, predicted))
+            predicted, labels = in_any_lane(self.network.outputs, batch, predicted)
+            batch = batch._replace(labels=labels)
         loss, monitored_loss = self._losses(predicted, batch.labels)
         self.train_loss.update(monitored_loss.detach())
         label_rad = batch.labels[Steering.name]

@@ -39,6 +39,7 @@ class ReplaySimulator(Simulator):
             self.road.setup.model_copy(update={"vehicle": world.vehicle})
         )
         self._sent: Command | None = None
+        self._frames: Frames | None = None
         self.put_back(State())
 
     @property
@@ -114,7 +115,7 @@ class ReplaySimulator(Simulator):
             heading_rad=heading_rad + turn_rad,
             speed_mps=float(self.road.speed_mps[self.index]),
         )
-        self._frames: Frames | None = None
+        self._frames = None
 
     def _line_steering_rad(self, time_s: float) -> float:
         """What holds the line's curvature at that time."""

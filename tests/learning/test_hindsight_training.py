@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from iliar.learning.assembly import assemble
-from iliar.learning.lanes import in_chosen_lane
+from iliar.learning.lanes import in_any_lane
 from iliar.recording.dataset import open_dataset
 from iliar.recording.hindsight import reckon, steady_steering_rad
 from tests.chunks import record, sample
@@ -48,12 +48,15 @@ def test_mirrored_frames_of_an_unknown_lane_teach_the_bend_but_not_the_lane(tmp_
     assert 0 < mirrored.sum() < 20 and torch.equal(mirrored, before["steering_rad"] < 0)
 
     # The network holds that its lane is 3 m to the right.
-    predicted = before | {"path_xy_m": torch.zeros(20, 21, 2) + torch.tensor([0.0, -3.0])}
-    after = in_chosen_lane(network.outputs, batch, predicted)
-    moved_m = (after["path_xy_m"] - before["path_xy_m"])[:, :5]
-    assert moved_m[mirrored].numpy() == pytest.approx(np.resize([0, -3], moved_m[mirrored].shape))
-    assert not moved_m[~mirrored].any()
+    lane_m = torch.full((20, 1, 1), -3.0, requires_grad=True)
+    path_m = before["path_xy_m"].nan_to_num() + lane_m * torch.tensor([0.0, 1.0])
+    moved, after = in_any_lane(network.outputs, batch, before | {"path_xy_m": path_m})
+    errors_m = (moved["path_xy_m"] - after["path_xy_m"])[:, :5, 1]
+    assert torch.allclose(errors_m, torch.where(mirrored, 0.0, -3.0)[:, None], atol=1e-5)
     assert torch.equal(after["steering_rad"] < before["steering_rad"], mirrored)
+    # Whatever the error of its bend, nothing pushes the lane of a mirrored frame.
+    errors_m.sum().backward()
+    assert torch.equal(lane_m.grad.flatten() == 0, mirrored)
 
 
 def test_a_drive_along_the_middle_is_mirrored_in_full(tmp_path):

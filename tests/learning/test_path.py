@@ -126,7 +126,10 @@ def test_the_stored_samples_of_version_2_open_whole():
     dataset = open_dataset([shutil.copytree(STORED / "chunks_v2", Path("chunks"))])
     geometry = read_geometry(dataset)
     assert dataset.damage == [] and dataset.setups[0].symmetric
-    assert all(np.isfinite(each).all() for each in geometry)
+    assert all(
+        np.isfinite(each).all()
+        for each in (geometry.poses, geometry.lines_ahead_m, geometry.mounts)
+    )
     assert geometry.lines_ahead_m[0, 1] == pytest.approx([2.65, 0], abs=0.01)
 
     checkpoint = load_checkpoint(STORED / "checkpoint_v2" / "best.ckpt")

@@ -85,7 +85,7 @@ def calibrate(dataset: Dataset, kept: np.ndarray, setup: CarSetup) -> Calibratio
     firsts = np.array(list(followed))
     befores, afters, widths_px = zip(*followed.values(), strict=True)
     tracks = Tracks(np.concatenate(befores), np.concatenate(afters), widths_px[0])
-    spans_s = time_s[firsts[:, None] + [0, 1]]
+    spans_s = time_s[np.c_[firsts, firsts + 1]]
     steps_s = np.diff(spans_s)[:, 0]
     believed_deg = geometry.mounts[rows[firsts], 1]
     centre = next(camera for camera in setup.camera.cameras if camera.name == "centre")

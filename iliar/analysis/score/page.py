@@ -25,7 +25,7 @@ CLIP_S = 10.0
 def score_page(
     trial: Trial, metrics: dict[str, Any], verdict: Verdict, config: dict[str, Any]
 ) -> str:
-    interventions = np.flatnonzero(trial.steps["intervened"])
+    interventions = np.flatnonzero(trial.steps["intervened"]).tolist()
     # Those on new frames matter most.
     pictured = sorted(interventions, key=lambda at: not trial.unseen[trial.steps["row"][at]])
     return render_page(
