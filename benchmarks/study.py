@@ -40,10 +40,6 @@ FIVE = ("BrandsHatch", "Budapest", "Norisring", "Oschersleben", "YasMarina")
 CONDITIONS = (
     *(f"scene={name}" for name in ("fog", "dusk", "shadows", "unmarked")),
     *(f"camera={name}" for name in ("pitched_up", "pitched_down")),
-    "stress.extra_delay_s=0.1",
-    "stress.dropped_frame_share=0.3",
-    "stress.kick_rad=1",
-    "stress.blocked_camera=left",
 )
 OTHER_CARS = (
     *(f"vehicle.latency_s={latency_s}" for latency_s in (0.1, 0.8)),
@@ -54,14 +50,11 @@ OTHER_CARS = (
     "driving.cruise_mps=20",
 )
 NO_WARPS, STEERING = "augment.warp_share=0", "network.path=false"
-# What to change in `collect`, and in `train`.
 ABLATIONS = {
-    "path, warps (the default)": ("", ""),
-    "path, no warps": ("", NO_WARPS),
-    "steering, warps": ("", STEERING),
-    "steering, no warps": ("", f"{STEERING} {NO_WARPS}"),
-    "clean laps: path, warps": ("noise=none", ""),
-    "clean laps: path, no warps": ("noise=none", NO_WARPS),
+    "path, warps (the default)": "",
+    "path, no warps": NO_WARPS,
+    "steering, warps": STEERING,
+    "steering, no warps": f"{STEERING} {NO_WARPS}",
 }
 
 
@@ -94,7 +87,7 @@ def trials(real: Path) -> list[Trial]:
             demos[0]._replace(part="Conditions", label=each, circuits=five, drive=each)
             for each in CONDITIONS
         ),
-        *(Trial("Ablations", label, 0, *keys, GENERATED) for label, keys in ABLATIONS.items()),
+        *(Trial("Ablations", label, 0, "", keys, GENERATED) for label, keys in ABLATIONS.items()),
     ]
 
 
