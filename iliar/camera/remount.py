@@ -7,8 +7,9 @@ from iliar.camera.rig import Rig
 
 
 class Remount:
-    def __init__(self, mounted: Rig, trained: Rig) -> None:
-        wanted = {camera.name: camera for camera in trained.cameras}
+    def __init__(self, mounted: Rig, trained: Rig, left_m: float = 0.0) -> None:
+        """With `left_m`, that rig is on a car that stands so much further left."""
+        wanted = {camera.name: warp.moved(camera, left_m, 0.0) for camera in trained.cameras}
         self._warps = {
             camera.name: warp.between(warp.stacked([camera]), warp.stacked([wanted[camera.name]]))
             for camera in mounted.cameras

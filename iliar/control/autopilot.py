@@ -50,10 +50,14 @@ class Autopilot(Controller):
         self._lookahead_gain_s = lookahead_gain_s
         self._use_confidence = use_confidence
         trained = self.policy.setup
-        self._remount = Remount(task.camera, trained.camera) if trained and task.camera else None
         ratio = task.vehicle.steering_ratio
         self._steering_scale = ratio / trained.vehicle.steering_ratio if trained else 1.0
         self._lane_offset_m = task.driving.lane_offset_m - (trained.lane_offset_m if trained else 0)
+        self._remount, self._view_left_m = None, 0.0
+        if trained and task.camera:
+            # From another lane, the pictures are warped to the line that the network knows best.
+            self._view_left_m = -self._lane_offset_m if self._follows_path else 0.0
+            self._remount = Remount(task.camera, trained.camera, self._view_left_m)
         self.reset()
 
     def differences(self) -> list[str]:
@@ -142,7 +146,9 @@ class Autopilot(Controller):
         current = self._check.changed or self._driver.path is None or abs(pose.speed_mps) < 0.01
         if self._follows_path and trusted and current:
             assert prediction.path_xy_m is not None
-            self._driver.see(prediction.path_xy_m, pose, observation.time_s)
+            self._driver.see(
+                prediction.path_xy_m + np.array([0, self._view_left_m]), pose, observation.time_s
+            )
         return ""
 
     def _steer_directly(self) -> tuple[float, float]:

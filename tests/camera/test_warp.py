@@ -73,3 +73,9 @@ def test_a_mounting_error_stays_unknown_to_the_autopilot():
     config = configured("camera=pitched_down")
     assert config.camera.cameras[1].pitch_down_rad == pytest.approx(math.radians(13))
     assert config.build_task().camera == configured().camera
+
+
+def test_a_car_in_another_lane_is_shown_the_view_from_its_trained_line():
+    rig, pictures = configured().camera, rendered(left_m=-0.6)
+    adapted = Remount(rig, rig, left_m=0.6).apply(list(pictures))
+    assert difference(adapted, rendered()) < difference(pictures, rendered()) / 3

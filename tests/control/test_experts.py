@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 
+from iliar.analysis.drive_log import COLUMNS
 from iliar.analysis.scores import score_drives
 from iliar.control.base import Observation
 from iliar.control.turning import warn_if_too_tight
@@ -47,7 +48,7 @@ def test_it_recovers_from_a_bad_start_without_leaving_the_road(expert, start):
     log = laps(f"controller={expert} {start} laps=0.4", straight())
     assert log.finished and not log["departed"].any()
     assert abs(log["cte_m"][-1]) < 0.5
-    assert np.isfinite(log.steps.view(float)).all()
+    assert all(np.isfinite(log[name]).all() for name in COLUMNS if name != "confidence")
     if "180" in start:
         assert (log["gear"] == REVERSE).any()
 
