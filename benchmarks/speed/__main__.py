@@ -20,14 +20,13 @@ def main() -> None:
     )
     parser.add_argument("stages", nargs="*", help=f"by default all but {', '.join(OPT_IN)}")
     parser.add_argument("--resnet", type=_existing, help="a trained resnet9ch run or checkpoint")
-    parser.add_argument("--circuits", type=_existing, help="the real circuits, for from_nothing")
     arguments = parser.parse_intermixed_args()
     if unknown := [name for name in arguments.stages if name not in STAGES]:
         parser.error(f"there is no stage {unknown[0]}; choose from {', '.join(STAGES)}")
 
     rows, notes, failed = [], [], False
     with tempfile.TemporaryDirectory(prefix="iliar-bench-") as folder:
-        bench = Bench(Path(folder), arguments.resnet, arguments.circuits)
+        bench = Bench(Path(folder), arguments.resnet)
         for name in arguments.stages or [name for name in STAGES if name not in OPT_IN]:
             began_s = time.perf_counter()
             try:

@@ -52,8 +52,8 @@ def busy_process() -> Iterator[None]:
 
 
 class Bench:
-    def __init__(self, folder: Path, resnet_run: Path | None, circuits: Path | None) -> None:
-        self.folder, self.resnet_run, self.circuits = folder, resnet_run, circuits
+    def __init__(self, folder: Path, resnet_run: Path | None) -> None:
+        self.folder, self.resnet_run = folder, resnet_run
         self._environment = ENVIRONMENT | {"PYTHONPATH": str(PROJECT)}
 
     def with_avx2_only(self) -> "Bench":

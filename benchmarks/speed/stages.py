@@ -18,7 +18,6 @@ RATE_HZ = 20
 SMALL_FRAMES, LARGE_FRAMES = 400, 1600
 CAMERA_SIZES_PX = ((128, 128), (480, 640))
 GENERATED = "random:900000001-900000003"
-CLASSIC_TIME_FACTOR = 10
 # As the baselines do: every frame once an epoch, and a fifth of them held out.
 EVERY_FRAME = (
     "data.drop_repeats=false",
@@ -174,26 +173,6 @@ def busy(bench: Bench) -> Iterator[Row]:
         yield Row(f"{case}, {quiet_s:.0f} s alone", "× the quiet time", slowdown, target=2.2)
 
 
-def from_nothing(bench: Bench) -> Iterator[Row]:
-    """The time to a model that stays on the real circuits, against experiment=classic."""
-    if bench.circuits is None:
-        raise Skipped("It needs the real circuits; add --circuits FOLDER.")
-    demo = ("demo", "laps=0.02", *UNTRACKED)
-
-    def departures(out: str) -> Side:
-        return Side(_drive(bench, bench.folder / out, f"'{bench.circuits}'")["departures"])
-
-    ours = bench.iliar(*demo, "out=ours")
-    yield Row("iliar's model on the real circuits", "departures", departures("ours"), target=0)
-    limit_s = CLASSIC_TIME_FACTOR * ours.value
-    theirs = bench.iliar(*demo, "experiment=classic", "out=classic", stop=lambda s: s > limit_s)
-    finished = theirs.value < limit_s
-    baseline = "classic" if finished else "classic, stopped unfinished"
-    yield Row("to a model", "s", ours, baseline, theirs, CLASSIC_TIME_FACTOR)
-    if finished:
-        yield Row("the classic model on the real circuits", "departures", departures("classic"))
-
-
 def _trained_per_s(bench: Bench, data: Path, epochs: int, *words: str) -> Side:
     """`iliar train` rewrites history.json as each epoch ends, validated and saved."""
     history, ends_s = files.new_folder(bench.folder, "epochs") / "history.json", set()
@@ -229,7 +208,7 @@ STAGES = {
     stage.__name__: stage
     for stage in (
         *(mpc, simulator, collect, batches, resnet_epoch, pilotnet_epoch),
-        *(int8, inference, start, busy, from_nothing),
+        *(int8, inference, start, busy),
     )
 }
-OPT_IN = ("from_nothing",)
+OPT_IN = ("busy",)

@@ -10,7 +10,7 @@ from benchmarks.speed.stages import STAGES
 
 @pytest.fixture
 def bench(tmp_path):
-    return Bench(tmp_path, None, None)
+    return Bench(tmp_path, None)
 
 
 def test_a_ratio_above_one_means_better_in_any_unit():
@@ -32,7 +32,7 @@ def test_a_command_is_stopped_when_asked(bench):
 
 @pytest.mark.parametrize(
     ("stage", "remedy"),
-    [("mpc", "make bench"), ("inference", "PYTHON312"), ("from_nothing", "--circuits")],
+    [("mpc", "make bench"), ("inference", "PYTHON312")],
 )
 def test_a_stage_that_cannot_run_names_the_remedy(bench, monkeypatch, stage, remedy):
     monkeypatch.setattr(benches, "PROJECT", bench.folder)
