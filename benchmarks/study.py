@@ -40,6 +40,7 @@ FIVE = ("BrandsHatch", "Budapest", "Norisring", "Oschersleben", "YasMarina")
 CONDITIONS = (
     *(f"scene={name}" for name in ("fog", "dusk", "shadows", "unmarked")),
     *(f"camera={name}" for name in ("pitched_up", "pitched_down")),
+    "controller.follow_path=false",
 )
 OTHER_CARS = (
     *(f"vehicle.latency_s={latency_s}" for latency_s in (0.1, 0.8)),
@@ -75,7 +76,6 @@ def trials(real: Path) -> list[Trial]:
     best, fast = "experiment=best", "experiment=fast"
     return [
         *demos,
-        demos[0]._replace(label="demo, `output` alone", drive="controller.follow_path=false"),
         Trial("Final", "best", 0, best, best, every),
         Trial("Final", "fast", 0, fast, fast, every, fast),
         *(
