@@ -115,10 +115,10 @@ def _collect_round(
         seed = drawn if number else config.seed
         frames = (config.round_frames or (config.frames + 1) // 2) if student else config.frames
         step = config.part(CollectConfig, out=data, overwrite=False, seed=seed, frames=frames)
-        # A student that stopped whenever it was unsure would show the expert none of its mistakes.
-        driver = student and config.autopilot.changed(
-            model_path=student.model, use_confidence=False
-        )
+        driver = None
+        if student:
+            # One that stopped whenever it was unsure would show the expert none of its mistakes.
+            driver = config.autopilot.changed(model_path=student.model, use_confidence=False)
         collect(step, driver)
     return data
 
