@@ -101,6 +101,15 @@ def write_log(folder: Path, frames: int, keyboard: bool, overrides: list[str]) -
     return [f"{key}={values[key]}" for key in CAR_KEYS]
 
 
+def write_logs(folder: Path, seeds: range, keyboard: bool, overrides: list[str]) -> list[str]:
+    """A minute on each generated circuit. Returns the keys for `convert`."""
+    expert = [] if keyboard else ["controller=mpc"]
+    for seed in seeds:
+        words = [f"circuit=random:{seed}", f"seed={seed}", *expert, *overrides]
+        keys = write_log(folder / f"drive_{seed}", 1200, keyboard, words)
+    return keys
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -108,10 +117,8 @@ def main() -> None:
     parser.add_argument("--circuits", type=int, default=10, help="a minute on each")
     parser.add_argument("--first", type=int, default=1, help="the first circuit's seed")
     options = parser.parse_args()
-    for seed in range(options.first, options.first + options.circuits):
-        overrides = [f"circuit=random:{seed}", f"seed={seed}"]
-        overrides += [] if options.keyboard else ["controller=mpc"]
-        keys = write_log(options.folder / f"drive_{seed}", 1200, options.keyboard, overrides)
+    seeds = range(options.first, options.first + options.circuits)
+    keys = write_logs(options.folder, seeds, options.keyboard, [])
     print(f"iliar convert source={options.folder}", *keys)
 
 

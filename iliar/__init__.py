@@ -1,8 +1,8 @@
-"""Teach a car to drive from three cameras by cloning an expert."""
+"""Teach a car to drive from its cameras by cloning an expert."""
 
 import os
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # These libraries phone home unless told otherwise before they are imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")

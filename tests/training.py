@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+import pytorch_lightning as pl
 import torch
 
 from iliar.config.compose import compose
@@ -48,6 +49,12 @@ def tiny(data, overrides=""):
 
 def tiny_config(data, overrides=""):
     return compose(TrainConfig, tiny(data, overrides))
+
+
+class LuckyFirstEpoch(pl.Callback):
+    def on_validation_epoch_start(self, trainer, module):
+        if trainer.current_epoch == 0:
+            module.val_loss.update(0.0, 1e6)
 
 
 class Probe(PilotNet):

@@ -23,6 +23,12 @@ PEER_REMEDIES = {
 ENVIRONMENT = {"NO_ALBUMENTATIONS_UPDATE": "1", "MPLBACKEND": "agg", "CUDA_VISIBLE_DEVICES": ""}
 AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
 UNTRACKED = ("closing_drive=none", "tracking.enabled=false")
+GENERATED = "random:900000001-900000003"
+ROAD_KEYS = (
+    *("conversion.speed_mps=12.5", "vehicle.wheelbase_m=2.85", "vehicle.steering_ratio=14.8"),
+    *("camera.field_of_view_deg=17", "camera.height_m=1.4", "camera.pitch_down_deg=0.2"),
+)
+FIRST_RELEASE = "ec9b904"
 POLL_S = 0.01
 
 
@@ -61,6 +67,19 @@ class Bench:
         older = copy.copy(self)
         older._environment = self._environment | AVX2_ONLY
         return older
+
+    def with_first_release(self) -> "Bench":
+        """With the code of version 0.1, on the same libraries."""
+        code, released = self.folder / "release", copy.copy(self)
+        if not code.exists():
+            archive = self.folder / "release.tar"
+            try:
+                self.run("git", "-C", PROJECT, "archive", "--output", archive, FIRST_RELEASE)
+            except Failed as error:
+                raise Skipped("Version 0.1 is not here; clone the whole history.") from error
+            shutil.unpack_archive(archive, code, filter="data")
+        released._environment = self._environment | {"PYTHONPATH": str(code)}
+        return released
 
     def run(
         self, *command: Any, status: int = 0, stop: Callable[[float], bool] | None = None
@@ -119,19 +138,30 @@ class Bench:
     def frames(self, count: int) -> Path:
         return self.made(f"frames_{count}", "collect", f"frames={count}", "episode_frames=100")
 
-    def tubs(self, copies: int) -> tuple[Path, Path]:
-        """A folder with copies of the real tub, and the same as chunks."""
-        self.peer_python("donkeycar")
-        real = os.environ.get("ILIAR_REAL_DATA")
-        if not real or not Path(real, "donkeycar", "manifest.json").exists():
-            raise Skipped(
-                "There is no tub; set ILIAR_REAL_DATA to a folder with one in donkeycar/."
-            )
-        folder = self.folder / f"tubs_{copies}"
+    def metrics(self, name: str, *words: Any) -> dict[str, Any]:
+        """Of a command that can leave out its report."""
+        return json.loads((self.made(name, *words, "report=false") / "metrics.json").read_text())
+
+    def drive(self, model: Path, circuits: str, *words: str) -> dict[str, Any]:
+        words += (f"controller.model_path={model.name}", f"circuit={circuits}")
+        return self.metrics(f"drive_{model.name}", "evaluate", *words)
+
+    def real(self, name: str) -> Path:
+        path = Path(os.environ.get("ILIAR_REAL_DATA", ""), name).resolve()
+        if not path.exists():
+            raise Skipped(f"Set ILIAR_REAL_DATA to a folder that has {name} in it.")
+        return path
+
+    def tub(self) -> tuple[Path, Path]:
+        """A copy of the real tub, and the same as chunks."""
+        folder = self.folder / "tub"
         if not folder.exists():
-            for number in range(copies):
-                shutil.copytree(Path(real, "donkeycar"), folder / str(number))
-            # donkeycar opens a tub for writing, even to read it.
-            for path in folder.rglob("*"):
-                path.chmod(0o700)
-        return folder, self.made(f"converted_{copies}", "convert", f"source={folder.name}")
+            shutil.copytree(self.real("donkeycar"), folder)
+            for path in (folder, *folder.rglob("*")):
+                path.chmod(0o700)  # donkeycar opens a tub for writing, even to read it
+        return folder, self.made("tub_data", "convert", "source=tub")
+
+    def road(self) -> Path:
+        """The real road video as chunks."""
+        source = f"source='{self.real('road/drive.csv')}'"
+        return self.made("road_data", "convert", source, *ROAD_KEYS)

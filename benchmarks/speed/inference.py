@@ -1,6 +1,7 @@
 """An exported network on one core: through iliar's policy, and the plain way."""
 
 import io
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from benchmarks.speed.timing import median_call_s
 from iliar.camera import jpeg
 from iliar.camera.rig import Frames
 from iliar.control import policy
+from iliar.donkeycar_part import Pilot
 from iliar.recording.dataset import open_dataset
 
 
@@ -17,10 +19,12 @@ def policy_ms(model: str, root: str, size_px: list[int]) -> float:
     return 1000 * median_call_s(policy.Policy(Path(model)).predict, _frames(root, size_px))
 
 
-def network_ms(model: str, root: str) -> float:
-    network = policy.Policy(Path(model))
-    images = policy.network_inputs(_frames(root, list(network.size_px))[0], network.size_px)
-    return 1000 * median_call_s(lambda images: network.run(images, 0.0), [images])
+def part_ms(model: str, root: str) -> float:
+    """The Donkeycar part: its picture checks, the network, the follower and the pedals."""
+    dataset, clock = open_dataset([Path(root)]), itertools.count(step=0.05)
+    pilot = Pilot(model, cruise_mps=0.3, full_throttle_mps=1.1, clock=clock.__next__)
+    pictures = [jpeg.decode(dataset.frames(row).centre) for row in range(len(dataset.table))]
+    return 1000 * median_call_s(pilot.run, pictures)
 
 
 def plain_ms(model: str, root: str, size_px: list[int]) -> float:

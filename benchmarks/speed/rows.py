@@ -1,5 +1,6 @@
 """One line of the results: a figure, its baseline, and whether it meets its target."""
 
+import math
 from typing import NamedTuple
 
 from tabulate import tabulate
@@ -7,7 +8,10 @@ from tabulate import tabulate
 from benchmarks.speed.bench import Side
 
 HEADERS = ("Stage", "Input", "iliar", "Baseline", "Ratio", "Target", "Peak MB")
-LOWER_IS_BETTER = ("ms", "s", "rad", "m", "departures", "× the quiet time")
+LOWER_IS_BETTER = (
+    *("ms", "s", "rad", "m", "departures", "interventions", "of a step"),
+    *("× the quiet time", "× the small input's"),
+)
 
 
 class Row(NamedTuple):
@@ -23,8 +27,10 @@ class Row(NamedTuple):
         """Above 1 if ours is better."""
         if self.theirs is None:
             return None
-        ratio = self.ours.value / self.theirs.value
-        return 1 / ratio if self.unit in LOWER_IS_BETTER else ratio
+        above, below = self.ours.value, self.theirs.value
+        if self.unit in LOWER_IS_BETTER:
+            above, below = below, above
+        return above / below if below else math.inf if above else 1.0
 
     def verdict(self) -> str:
         if self.target is None:

@@ -8,7 +8,8 @@ from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 
-from benchmarks.speed.bench import UNTRACKED, Bench, Side, Skipped, busy_process
+from benchmarks.speed import against_donkeycar, against_release, growth
+from benchmarks.speed.bench import GENERATED, UNTRACKED, Bench, Side, Skipped, busy_process
 from benchmarks.speed.rows import Row
 from iliar import files
 from iliar.__main__ import VERBS
@@ -17,7 +18,6 @@ CORES = len(os.sched_getaffinity(0))
 RATE_HZ = 20
 SMALL_FRAMES, LARGE_FRAMES = 400, 1600
 CAMERA_SIZES_PX = ((128, 128), (480, 640))
-GENERATED = "random:900000001-900000003"
 # As the baselines do: every frame once an epoch, and a fifth of them held out.
 EVERY_FRAME = (
     "data.drop_repeats=false",
@@ -71,7 +71,8 @@ def batches(bench: Bench) -> Iterator[Row]:
     for case, cache_gb, target in (("fits the cache", 1, 15), ("none of it cached", 0, None)):
         ours = bench.call("loading:loaded_per_s", data, cache_gb)
         yield Row(f"three cameras, {case}", "samples/s", ours, "PIL", theirs, target)
-    tubs, chunks = bench.tubs(1)
+    bench.peer_python("donkeycar")
+    tubs, chunks = bench.tub()
     ours = bench.call("loading:loaded_per_s", chunks, 1)
     theirs = bench.call("peers.donkeycar:loaded_per_s", tubs, peer="donkeycar")
     for key, baseline, target in (("batched", "donkeycar", 2), ("singly", "its bare images", None)):
@@ -96,13 +97,10 @@ def resnet_epoch(bench: Bench) -> Iterator[Row]:
         yield row(bench.with_avx2_only(), SMALL_FRAMES, ", AVX2 only", 1, "trainer.precision=fp32")
 
 
-def pilotnet_epoch(bench: Bench) -> Iterator[Row]:
-    """An epoch of pilotnet, against donkeycar's linear model on the same tub."""
-    for case, copies, epochs in (("the tub", 1, 4), ("the tub four times", 4, 2)):
-        tubs, chunks = bench.tubs(copies)
-        ours = _trained_per_s(bench, chunks, epochs, "model=pilotnet")
-        theirs = bench.call("peers.donkeycar:trained_per_s", tubs, epochs, peer="donkeycar")
-        yield Row(case, "samples/s", ours, "donkeycar", theirs, 3)
+def warps(bench: Bench) -> Iterator[Row]:
+    """The share of a default training step that its warps take."""
+    for case, data in (("three cameras", bench.frames(LARGE_FRAMES)), ("the tub", bench.tub()[1])):
+        yield Row(case, "of a step", bench.call("loading:warp_share", data), target=0.25)
 
 
 def int8(bench: Bench) -> Iterator[Row]:
@@ -119,20 +117,10 @@ def int8(bench: Bench) -> Iterator[Row]:
     if bench.resnet_run is None:
         raise Skipped("The closed-loop CTE needs a trained resnet9ch; add --resnet RUN.")
     ours, theirs = (
-        Side(_drive(bench, model, GENERATED, "laps=0.15")["cte_rms_m"])
+        Side(bench.drive(model, GENERATED, "laps=0.15")["cte_rms_m"])
         for model in (quantised, plain)
     )
     yield Row("closed-loop RMS CTE", "m", ours, "fp32", theirs, 1 / 1.1)
-
-
-def inference(bench: Bench) -> Iterator[Row]:
-    """pilotnet on three cameras, against donkeycar's tflite on one."""
-    theirs = bench.call("peers.donkeycar:tflite_ms", peer="donkeycar")
-    model, data = _barely_trained(bench, "pilotnet"), bench.frames(SMALL_FRAMES)
-    ours = bench.call("inference:network_ms", model, data)
-    yield Row("the network", "ms", ours, "tflite", theirs.map(itemgetter("network")), 4)
-    ours = bench.call("inference:policy_ms", model, data, CAMERA_SIZES_PX[0])
-    yield Row("from JPEGs, three to one", "ms", ours, "tflite", theirs.map(itemgetter("jpeg")))
 
 
 def start(bench: Bench) -> Iterator[Row]:
@@ -198,17 +186,12 @@ def _barely_trained(bench: Bench, model: str, *words: str) -> Path:
     return bench.made(model, "train", *words, *UNTRACKED)
 
 
-def _drive(bench: Bench, model: Path, circuits: str, *words: str) -> dict[str, float]:
-    words += (f"controller.model_path={model.name}", f"circuit={circuits}", "report=false")
-    out = bench.made(f"drive_{model.name}", "evaluate", *words)
-    return json.loads((out / "metrics.json").read_text())
-
-
 STAGES = {
     stage.__name__: stage
     for stage in (
-        *(mpc, simulator, collect, batches, resnet_epoch, pilotnet_epoch),
-        *(int8, inference, start, busy),
+        *(mpc, simulator, collect, batches, resnet_epoch, warps, int8, start, busy),
+        *(against_donkeycar.inference, against_donkeycar.driving, against_donkeycar.held_out),
+        *(against_release.commands, against_release.from_nothing, growth.video, growth.tenfold),
     )
 }
-OPT_IN = ("busy",)
+OPT_IN = ("busy", "driving", "held_out", "from_nothing", "tenfold")  # each takes many minutes

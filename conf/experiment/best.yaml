@@ -7,4 +7,3 @@ data:
   validation_share: 0.03
 trainer:
   max_epochs: 16
-  patience: 16 # the learning rate's last fall does the most

@@ -1,6 +1,6 @@
 # Add any other argument of Lightning's Trainer as +trainer.KEY=...
-max_epochs: 12
-patience: 4 # epochs without a better val_loss
+max_epochs: 15
+patience: null # stop after so many epochs without a better val_loss, and keep the best; null runs them all
 accelerator: auto # a GPU if there is one; or cpu, gpu
 devices: 1
 num_nodes: 1

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import fft
 from scipy.ndimage import maximum_filter1d
-from scipy.signal import correlate, lfilter
 
 from iliar.analysis.drive_log import DriveLog
 from iliar.component import Component
@@ -22,6 +22,7 @@ TICK_S = 0.01
 MAX_DELAY_S = 1.5
 DELAYS_S = np.arange(round(MAX_DELAY_S / TICK_S) + 1) * TICK_S
 LAGS_S = np.r_[np.arange(0, 0.12, 0.01), np.arange(0.12, 0.3, 0.02), np.arange(0.3, 0.81, 0.05)]
+LAG_LENGTHS = 20  # time constants, after which a lag has forgotten its input
 MAX_DURATION_S = 600.0  # of each drive; more adds nothing
 MIN_SAMPLES = 40
 # Tyres answer later near their limit, so stretches that use more grip than this count for less.
@@ -161,8 +162,7 @@ def _fit(response: Response, vehicle: Vehicle) -> _Fit | None:
     def at_each_delay(weights: np.ndarray, signal: np.ndarray) -> np.ndarray:
         """Σ weight × the signal that much earlier."""
         on_ticks = np.bincount(ticks, weights)[len(DELAYS_S) - 1 :]
-        # The direct way wakes BLAS threads for each delay, which takes minutes on a busy machine.
-        return correlate(signal, on_ticks, "valid", method="fft")[::-1]
+        return _convolved(signal, on_ticks[::-1])[len(on_ticks) - 1 : len(signal)][::-1]
 
     misfit = np.empty((len(LAGS_S), len(DELAYS_S)))
     for row, lag_s in enumerate(LAGS_S):
@@ -195,8 +195,16 @@ def _asked_rad(response: Response, vehicle: Vehicle, count: int) -> np.ndarray:
     return np.array(asked_rad)
 
 
+def _convolved(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """scipy.signal has this, but loading it takes longer than a whole fit."""
+    count = len(first) + len(second) - 1
+    size = fft.next_fast_len(count, real=True)
+    return fft.irfft(fft.rfft(first, size) * fft.rfft(second, size), size)[:count]
+
+
 def _curvature_per_m(asked_rad: np.ndarray, lag_s: float, vehicle: Vehicle) -> np.ndarray:
     memory = math.exp(-TICK_S / lag_s) if lag_s else 0.0
-    lagged_rad = asked_rad[0] + lfilter([1 - memory], [1, -memory], asked_rad - asked_rad[0])
+    response = (1 - memory) * memory ** np.arange(1 + LAG_LENGTHS * lag_s / TICK_S)
+    lagged_rad = asked_rad[0] + _convolved(asked_rad - asked_rad[0], response)[: len(asked_rad)]
     angles_rad = np.linspace(-1, 1, 201) * vehicle.max_steering_rad
     return np.interp(lagged_rad, angles_rad, list(map(vehicle.curvature_per_m, angles_rad)))

@@ -11,7 +11,7 @@ class Remount:
         """With `left_m`, that rig is on a car that stands so much further left."""
         wanted = {camera.name: warp.moved(camera, left_m, 0.0) for camera in trained.cameras}
         self._warps = {
-            camera.name: warp.between(warp.stacked([camera]), warp.stacked([wanted[camera.name]]))
+            camera.name: warp.between(camera, wanted[camera.name])
             for camera in mounted.cameras
             if camera.name in wanted and not np.allclose(camera[1:], wanted[camera.name][1:])
         }

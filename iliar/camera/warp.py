@@ -92,8 +92,9 @@ def warp_pictures(pictures: np.ndarray, warp: Warp, out: np.ndarray) -> None:
     """From (N, height, width, 3) into `out`, of any size. Unseen parts repeat the nearest edge."""
     height_px, width_px = out.shape[1:3]
     old_pixels, new_pixels = _to_pixels(pictures.shape[1:3]), _to_pixels((height_px, width_px))
-    sky, ground = (old_pixels @ each @ np.linalg.inv(new_pixels) for each in warp[:2])
-    first_rows = np.ceil((warp.horizon + 1) * height_px / 2 - 0.5).clip(0, height_px).astype(int)
+    sky, ground = old_pixels @ np.reshape(warp[:2], (2, -1, 3, 3)) @ np.linalg.inv(new_pixels)
+    first_rows = np.ceil((np.ravel(warp.horizon) + 1) * height_px / 2 - 0.5)
+    first_rows = first_rows.clip(0, height_px).astype(int)
     ground[:, :, 2] += ground[:, :, 1] * first_rows[:, None]
     flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
     for old, new, above, below, row in zip(pictures, out, sky, ground, first_rows, strict=True):
@@ -112,7 +113,10 @@ def _position_m(camera: Camera) -> np.ndarray:
 
 
 def _stacked(*values: ArrayLike) -> np.ndarray:
-    return np.stack(np.broadcast_arrays(*values), axis=-1)
+    stack = np.empty((*np.broadcast(*values).shape, len(values)))
+    for index, value in enumerate(values):
+        stack[..., index] = value
+    return stack
 
 
 def _rotation(angle_rad: ArrayLike, axis: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from iliar.control.picture_check import PictureCheck
 from iliar.control.policy import Policy, Prediction
 from iliar.control.safe_stop import SafeStop
 from iliar.control.speed import hold_speed
+from iliar.control.turning import STANDSTILL_MPS
 from iliar.settings import Count, Fraction, NonNegative, Positive, UserPath
 from iliar.vehicle.messages import Command, no_path
 
@@ -143,7 +144,8 @@ class Autopilot(Controller):
         self._prediction = prediction
         trusted = not self._use_confidence or self._stop.trusts(prediction.confidence)
         # A repeated picture shows the road from where the car was, not from where it is.
-        current = self._check.changed or self._driver.path is None or abs(pose.speed_mps) < 0.01
+        at_rest = abs(pose.speed_mps) < STANDSTILL_MPS
+        current = self._check.changed or self._driver.path is None or at_rest
         if self._follows_path and trusted and current:
             assert prediction.path_xy_m is not None
             self._driver.see(

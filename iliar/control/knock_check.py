@@ -34,6 +34,10 @@ class KnockCheck:
         self._jumped = self._retried = False
 
     @property
+    def is_turned(self) -> bool:
+        return abs(self.turn_rad) > STOP_RAD
+
+    @property
     def confidence(self) -> float:
         """A half where the car must stop."""
         if self._jumped:
@@ -43,12 +47,12 @@ class KnockCheck:
     def accepts(self, jump_rad: float, age_s: float, pose: State) -> bool:
         """For a path that points `jump_rad` to the left of the one from `age_s` ago."""
         at_rest = abs(pose.speed_mps) < STANDSTILL_MPS
-        doubted = self._jumped or abs(self.turn_rad) > STOP_RAD
+        doubted = self._jumped or self.is_turned
         if doubted and at_rest and age_s > RETRY_AFTER_S and not self._retried:
             self.turn_rad = math.copysign(RETRY_SHARE * STOP_RAD, self.turn_rad + jump_rad)
             self._jumped, self._retried = False, True
             return True
-        if abs(self.turn_rad) > STOP_RAD:
+        if self.is_turned:
             return False
         limit_rad = max(MIN_JUMP_RAD, JUMP_FACTOR * self._usual_jump_rad)
         is_jump = abs(jump_rad) > limit_rad + TIMING_ERROR_S * abs(pose.yaw_rate_radps)

@@ -7,7 +7,7 @@ import numpy as np
 
 from iliar.control.base import Task
 from iliar.control.delay import DelayPredictor
-from iliar.control.knock_check import FRESH_S, STOP_RAD, KnockCheck
+from iliar.control.knock_check import FRESH_S, KnockCheck
 from iliar.control.pure_pursuit import pursue
 from iliar.control.speed import speed_within_sight
 from iliar.road.path import Road
@@ -63,7 +63,7 @@ class PathDriver:
             points_m += math.exp(-age_s / MEMORY_S) * (before_m - points_m)
             if self._knock and age_s < FRESH_S:
                 self._knock.add_drift(points_m[0].imag - before_m[0].imag, age_s, pose)
-                if abs(self._knock.turn_rad) > STOP_RAD:  # the car will stop along this path
+                if self._knock.is_turned:  # the car will stop along this path
                     points_m *= cmath.rect(1, -self._knock.turn_rad)
         self.path = Road(pose.to_world_frame(points_m).view(float).reshape(-1, 2))
         self._seen_s = time_s

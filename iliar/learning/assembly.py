@@ -24,7 +24,7 @@ from iliar.recording.dataset import Dataset
 
 SAMPLE_FRAMES = 64
 # A checkpoint keeps the outputs and the crop that it has, whatever these keys say.
-FIXED_BY_CHECKPOINT = {"crop_to_road", "path", "confidence"}
+FIXED_BY_CHECKPOINT = {"crop_to_road", "local_contrast", "path", "path_blur_points", "confidence"}
 
 
 def assemble(

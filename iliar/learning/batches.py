@@ -57,14 +57,26 @@ def feed_to(
     load: Callable[[np.ndarray], Batch],
     finish: Callable[[Batch], Batch],
     parts: list[np.ndarray],
+    samples_at_once: int = SAMPLES_AT_ONCE,
 ) -> Iterator[Batch]:
-    """While a GPU runs the network, some batches are loaded, and others sent and finished."""
-    if device.type != "cuda":
-        yield from map(finish, map(load, parts))
-        return
-    # Starting the work costs as much for one small batch as for several.
-    together = max(SAMPLES_AT_ONCE // len(parts[0]), 1)
+    """A batch for each part. Starting the work costs as much for one small batch as for several."""
+    together = max(samples_at_once // len(parts[0]), 1)
     groups = [parts[first : first + together] for first in range(0, len(parts), together)]
+    rows = map(np.concatenate, groups)
+    if device.type == "cuda":
+        finished = _finished_on_gpu(device, _one_ahead(load, rows), finish)
+    else:
+        finished = map(finish, map(load, rows))
+    for group, batch in zip(groups, finished, strict=True):
+        # Dealt like cards, because augmentation treats neighbours alike.
+        for first in range(len(group)):
+            yield batch.apply(itemgetter(np.s_[first :: len(group)]))
+
+
+def _finished_on_gpu(
+    device: torch.device, batches: Iterable[Batch], finish: Callable[[Batch], Batch]
+) -> Iterator[Batch]:
+    """While it runs the network, the next batches are sent and finished."""
     main, second = torch.cuda.current_stream(device), torch.cuda.Stream(device)
 
     def send_and_finish(batch: Batch) -> tuple[Batch, torch.cuda.Event]:
@@ -72,14 +84,11 @@ def feed_to(
             batch = finish(batch.apply(lambda tensor: tensor.to(device, non_blocking=True)))
         return batch, second.record_event()
 
-    sent = _one_ahead(send_and_finish, _one_ahead(load, map(np.concatenate, groups)))
-    for group, (batch, finished) in zip(groups, sent, strict=True):
+    for batch, finished in _one_ahead(send_and_finish, batches):
         main.wait_event(finished)
         # Or the tensors' memory could be reused while the network reads it.
         batch.apply(methodcaller("record_stream", main))
-        # Dealt like cards, because augmentation treats neighbours alike.
-        for first in range(len(group)):
-            yield batch.apply(itemgetter(np.s_[first :: len(group)]))
+        yield batch
 
 
 def _one_ahead(make: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -20,8 +20,8 @@ log = logging.getLogger(__name__)
 class History(pl.Callback):
     """The metrics of each validation. They are part of the checkpoint, and mirrored in a file."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, last_is_best: bool = False) -> None:
+        self._path, self._last_is_best = path, last_is_best
         self.rows: list[dict[str, float]] = []
         self.epochs = 0
         self.stopped = False  # Lightning would train on after an early stop, if resumed
@@ -42,7 +42,8 @@ class History(pl.Callback):
         )
 
     def best(self) -> dict[str, float]:
-        finite = (row for row in self.rows if math.isfinite(row["val_loss"]))
+        rows = self.rows[-1:] if self._last_is_best else self.rows
+        finite = (row for row in rows if math.isfinite(row["val_loss"]))
         return min(finite, key=lambda row: row["val_loss"], default={})
 
     def write(self, trainer: pl.Trainer) -> None:
@@ -76,6 +77,10 @@ class RunCheckpoint(ModelCheckpoint):
     def __init__(self, path: Path, history: History, **options: Any) -> None:
         super().__init__(path.parent, path.stem, enable_version_counter=False, **options)
         self._history = history
+
+    @property
+    def state_key(self) -> str:
+        return f"{super().state_key} {self.filename}"  # two may differ in nothing else
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         super().on_train_start(trainer, pl_module)

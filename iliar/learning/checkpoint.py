@@ -20,7 +20,7 @@ from iliar.learning.network import Network
 from iliar.learning.spec import ModelSpec
 from iliar.recording import seen_pictures
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import torch
 from iliar.errors import UserError
 from iliar.keys import short_key
 from iliar.learning.augment import Augmentation, to_unit_range
-from iliar.learning.batches import Batch, Batches, feed_to, reuse_freed_memory
+from iliar.learning.batches import SAMPLES_AT_ONCE, Batch, Batches, feed_to, reuse_freed_memory
 from iliar.learning.images import ImageStore
 from iliar.learning.selection import Selection, balance
 from iliar.learning.settings import AugmentSettings, DataSettings
@@ -22,6 +22,7 @@ from iliar.recording.dataset import Dataset
 from iliar.recording.geometry import read_geometry
 
 MAX_REPEATS = 8
+SMALL_SAMPLE_VALUES = 30_000
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +40,12 @@ class DrivingData(pl.LightningDataModule):
         super().__init__()
         self.dataset, self.spec, self._seed = dataset, spec, seed
         self.settings, self.selection = settings.for_car(selection.setup), selection
+        augmentation = augmentation.for_labels(spec.from_hindsight)
         any_lane = spec.from_hindsight and spec.path_scale is not None
         symmetric = _symmetric(dataset, selection, augmentation, any_lane)
         self._augmentation = Augmentation(augmentation, symmetric, any_lane)
         # Each warp is a new view, so a short drive can fill a longer epoch.
-        warps = spec.from_hindsight and augmentation.warp_share > 0
-        self._epoch_frames = augmentation.warp_epoch_frames if warps else 0
+        self._epoch_frames = augmentation.warp_epoch_frames
         self._viewpoints = None
         if spec.setup and (augmentation.warp_share or augmentation.fault_share):
             self._viewpoints = Viewpoints(spec, augmentation, read_geometry(dataset).mounts)
@@ -149,7 +150,9 @@ class DrivingData(pl.LightningDataModule):
         return self.trainer.strategy.root_device if self.trainer else torch.device("cpu")
 
     def _feed(self, finish: Callable[[Batch], Batch], parts: list[np.ndarray]) -> Iterator[Batch]:
-        return feed_to(self._device, self.load, finish, parts)
+        # Many large views would fall out of a CPU's cache from one pass over them to the next.
+        one_by_one = self._device.type == "cpu" and np.prod(self.spec.shape) > SMALL_SAMPLE_VALUES
+        return feed_to(self._device, self.load, finish, parts, 1 if one_by_one else SAMPLES_AT_ONCE)
 
 
 def _symmetric(

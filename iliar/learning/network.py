@@ -7,6 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from iliar.control.safe_stop import TRUSTED_CONFIDENCE
+from iliar.learning.contrast import LocalContrast
 from iliar.learning.outputs import Confidence
 from iliar.learning.spec import ModelSpec
 
@@ -21,6 +22,7 @@ class Network(nn.Module):
         self.model = model
         self.spec = spec
         self.outputs = spec.named_outputs()
+        self.contrast = LocalContrast(*spec.shape[1:]) if spec.local_contrast else nn.Identity()
         if Confidence.name in self.outputs:
             self.confidence_odds: torch.Tensor
             self.register_buffer("confidence_odds", torch.ones(()))
@@ -60,6 +62,7 @@ class Network(nn.Module):
             views = functional.group_norm(views, spec.views, eps=VARIANCE_FLOOR)
         if torch.is_autocast_enabled(views.device.type):
             views = views.to(torch.get_autocast_dtype(views.device.type))
+        views = self.contrast(views)
         if not torch.compiler.is_exporting():
             views = views.contiguous(memory_format=torch.channels_last)
         values = self.model(views).float().split([each.width for each in self.outputs.values()], 1)

@@ -10,6 +10,7 @@ import torch
 from scipy.ndimage import gaussian_filter1d
 from torch.nn import functional
 
+from iliar.camera.bend import Bend
 from iliar.control import policy
 from iliar.control.recovery import steering_back_per_m
 from iliar.learning.selection import Selection
@@ -74,6 +75,10 @@ class Output(ABC):
         """The labels of the same frames seen from other poses."""
         return labels
 
+    def bend(self, labels: torch.Tensor, bend: Bend, speed_mps: torch.Tensor) -> torch.Tensor:
+        """The labels of the same frames with a bend put into the road."""
+        return labels
+
     def targets(self, labels: Named, predicted: Named) -> torch.Tensor:
         """What to learn from a batch, given all its labels and predictions."""
         return labels[self.name]
@@ -124,7 +129,21 @@ class Steering(Output):
         back_per_m = steering_back_per_m(
             vehicle, speed_mps, shift.left_m, shift.turn_rad, self.spec.from_hindsight
         )
-        added_rad = vehicle.steering_ratio * torch.atan(vehicle.wheelbase_m * back_per_m)
+        return self._with_more(labels, back_per_m)
+
+    def bend(self, labels: torch.Tensor, bend: Bend, speed_mps: torch.Tensor) -> torch.Tensor:
+        assert self.spec.setup is not None
+        vehicle = self.spec.setup.vehicle
+        # The curvature over the two wheelbases on which this command will act.
+        ahead_m = speed_mps.nan_to_num(self.spec.usual_speed_mps or 0.0) * vehicle.latency_s
+        places_m = ahead_m[:, None] + vehicle.wheelbase_m * torch.arange(3, device=labels.device)
+        bend_per_m = bend.left_m(places_m).diff(n=2)[:, 0] / vehicle.wheelbase_m**2
+        return self._with_more(labels, bend_per_m)
+
+    def _with_more(self, labels: torch.Tensor, curvature_per_m: torch.Tensor) -> torch.Tensor:
+        assert self.spec.setup is not None
+        vehicle = self.spec.setup.vehicle
+        added_rad = vehicle.steering_ratio * torch.atan(vehicle.wheelbase_m * curvature_per_m)
         return (labels + added_rad).clamp(-vehicle.max_steering_rad, vehicle.max_steering_rad)
 
     @property
@@ -208,6 +227,10 @@ class LineAhead(Output):
     def shift(self, labels: torch.Tensor, shift: Shift) -> torch.Tensor:
         points_m = torch.view_as_complex(labels) - 1j * shift.left_m[:, None]
         return torch.view_as_real(points_m * torch.exp(-1j * shift.turn_rad[:, None]))
+
+    def bend(self, labels: torch.Tensor, bend: Bend, speed_mps: torch.Tensor) -> torch.Tensor:
+        ahead_m, left_m = labels.unbind(-1)
+        return torch.stack([ahead_m, left_m + bend.left_m(ahead_m)], dim=-1)
 
     def decode(self, values: torch.Tensor, speed_mps: torch.Tensor | None) -> torch.Tensor:
         if self._mean_m.device != values.device:

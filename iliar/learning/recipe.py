@@ -54,7 +54,7 @@ class TrainerSettings(Settings):
     model_config = ConfigDict(extra="allow")
 
     max_epochs: Count
-    patience: Count
+    patience: Count | None
     accelerator: Literal["auto", "cpu", "gpu"]
     devices: Count
     num_nodes: Count
@@ -83,3 +83,10 @@ class Recipe(Settings):
     start_from: UserPath | None
     callbacks: dict[str, Target] = Field(default_factory=dict)
     logger: dict[str, Target] = Field(default_factory=dict)
+
+    @property
+    def keeps_last_epoch(self) -> bool:
+        """One cycle does best at its end. On few frames, an earlier `val_loss` is lower by luck."""
+        one_cycle = self.optimizer.schedule == "one_cycle" and self.optimizer.scheduler is None
+        may_stop = any("EarlyStopping" in keys["_target_"] for keys in self.callbacks.values())
+        return one_cycle and self.trainer.patience is None and not may_stop

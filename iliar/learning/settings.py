@@ -65,9 +65,22 @@ class AugmentSettings(Settings):
     warp_offset_wheelbases: NonNegative = 0.0
     warp_turn_share: Annotated[float, Field(ge=0, le=0.2)] = 0.0
     warp_tilt_share: Annotated[float, Field(ge=0, le=0.2)] = 0.0
+    warp_roll_factor: NonNegative = 1.0
+    warp_bend_share: Fraction = 0.0
+    warp_factor: Positive = 1.0
     warp_epoch_frames: Frames = 6000
     fault_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     transforms: dict[str, Target] = Field(default_factory=dict)  # each from a Batch to a Batch
+
+    def for_labels(self, from_hindsight: bool) -> Self:
+        """An expert's collection has recoveries and corners enough. A person's drive has not."""
+        if not from_hindsight or not self.warp_share:
+            return self.model_copy(update={"warp_bend_share": 0.0, "warp_epoch_frames": 0})
+        more = {
+            "warp_share": min(self.warp_factor * self.warp_share, 1.0),
+            "warp_offset_wheelbases": self.warp_factor * self.warp_offset_wheelbases,
+        }
+        return self.model_copy(update=more)
 
 
 class NetworkSettings(Settings):
@@ -82,5 +95,7 @@ class NetworkSettings(Settings):
     target_speed_lead_frames: Frames
     speed_input: bool
     crop_to_road: bool | None = False
+    local_contrast: bool | None = False
     path: bool = False
+    path_blur_points: NonNegative = 1.5
     confidence: bool = False

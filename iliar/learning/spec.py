@@ -33,6 +33,7 @@ class ModelSpec(Settings):
     usual_speed_mps: Positive | None  # None if the data has no speed
     crop_bottom: FractionBelowOne = 0.0
     crop_sides: FractionBelowOne = 0.0  # each
+    local_contrast: bool = False
     setup: CarSetup | None = None
     path_scale: PathScale | None = None  # None without a path
     from_hindsight: bool = False  # the path is where a driver went, and not an expert's line

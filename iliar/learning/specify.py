@@ -18,7 +18,6 @@ MIN_USUAL_SPEED_MPS = 0.05
 MIN_PATH_SHARE = 0.2  # of the training frames, that must have a label for a path to be learnt
 MIN_SPREAD_WHEELBASES = 0.15
 MIN_SPREAD_RAD = 0.03  # as seen from the car
-HINDSIGHT_BLUR_POINTS = 1.5
 MIN_STEERING_SHARE = 0.01  # of full lock
 # The crop: shares of a view that it keeps above the horizon, and cuts off each side so that a
 # warp's edges stay out of sight.
@@ -48,10 +47,14 @@ def specify(
         to_road or (to_road is None and hasattr(model.factory, "crop_to_road"))
     ):
         crop = _crop_to_road(selection.setup) | {"crop_sides": SIDE_SHARES[dataset.cameras]}
-    path_scale = _path_scale(dataset, selection) if settings.path else None
+    path_scale = _path_scale(dataset, selection, settings) if settings.path else None
     if settings.path and path_scale is None:
         log.info("This network learns steering but no path: %s.", _missing(dataset))
+    local_contrast = settings.local_contrast
+    if local_contrast is None:
+        local_contrast = settings.normalise and getattr(model.factory, "local_contrast", False)
     return ModelSpec(
+        local_contrast=local_contrast,
         settings=settings,
         views=dataset.cameras,
         downscale=settings.downscale or getattr(model.factory, "downscale", 1),
@@ -65,7 +68,7 @@ def specify(
 
 def respecify(spec: ModelSpec, dataset: Dataset, selection: Selection) -> ModelSpec:
     """For training on: the same shape, for the car of the new data."""
-    if spec.path_scale and _path_scale(dataset, selection) is None:
+    if spec.path_scale and _path_scale(dataset, selection, spec.settings) is None:
         raise UserError(
             f"The network in start_from predicts a path, but {_missing(dataset)}. Or "
             "start from one that was trained with network.path=false."
@@ -93,7 +96,9 @@ def _crop_to_road(setup: CarSetup) -> dict[str, float]:
     return {"crop_top": top, "crop_bottom": max(1 - max(bottom, top + MIN_KEPT_SHARE), 0.0)}
 
 
-def _path_scale(dataset: Dataset, selection: Selection) -> PathScale | None:
+def _path_scale(
+    dataset: Dataset, selection: Selection, settings: NetworkSettings
+) -> PathScale | None:
     if selection.setup is None:
         return None
     lines = read_geometry(dataset).lines_ahead_m[selection.train].astype(float)
@@ -115,7 +120,7 @@ def _path_scale(dataset: Dataset, selection: Selection) -> PathScale | None:
     least_rad = MIN_STEERING_SHARE * selection.setup.vehicle.max_steering_rad
     steering_rad = max(float(np.abs(selection.steering_rad[selection.train]).mean()), least_rad)
     return scale.model_copy(
-        update={"blur_points": HINDSIGHT_BLUR_POINTS, "steering_rad": steering_rad}
+        update={"blur_points": settings.path_blur_points, "steering_rad": steering_rad}
     )
 
 

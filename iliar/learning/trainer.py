@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 def new_trainer(recipe: Recipe, run: RunFolder, cluster: Cluster, history: History) -> pl.Trainer:
     settings, logs, on_gpu = recipe.trainer, run.path / "logs", uses_gpu(recipe.trainer)
     callbacks = [instantiate(f"callbacks.{name}", keys) for name, keys in recipe.callbacks.items()]
-    if not any(isinstance(callback, EarlyStopping) for callback in callbacks):
+    if settings.patience and not any(isinstance(each, EarlyStopping) for each in callbacks):
         callbacks += [
             EarlyStopping("val_loss", patience=settings.patience, check_on_train_epoch_end=False)
         ]
@@ -33,7 +33,7 @@ def new_trainer(recipe: Recipe, run: RunFolder, cluster: Cluster, history: Histo
         RunCheckpoint(
             run.best_checkpoint,
             history,
-            monitor="val_loss",
+            monitor=None if recipe.keeps_last_epoch else "val_loss",
             save_weights_only=True,
             save_on_train_epoch_end=False,
         ),

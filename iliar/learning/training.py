@@ -62,7 +62,8 @@ class Training:
         for library in ("pytorch_lightning", "lightning_fabric", "torchmetrics"):
             logging.getLogger(library).setLevel(logging.WARNING)
             warnings.filterwarnings("ignore", module=library)
-        self._run, self._cluster, self._history = run, cluster, History(run.history)
+        self._run, self._cluster = run, cluster
+        self._history = History(run.history, recipe.keeps_last_epoch)
         self._trainer = new_trainer(recipe, run, cluster, self._history)
         with torch_threads(1):
             network, self._data, description = assembly.assemble(recipe, dataset, name)
@@ -103,7 +104,7 @@ class Training:
         }
 
     def fit(self) -> None:
-        """Leaves the weights with the least `val_loss` in the run's best checkpoint."""
+        """Leaves the weights to export in the run's best checkpoint."""
         trainer, history, run = self._trainer, self._history, self._run
         on_gpu = trainer.strategy.root_device.type == "cuda"
         with self._cluster.process_group(on_gpu), torch_threads(1):

@@ -2,19 +2,24 @@
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch.nn import functional
 
 from iliar.camera import warp
+from iliar.camera.bend import Bend
 from iliar.learning.batches import Batch
 from iliar.learning.outputs import Confidence, Shift
 from iliar.learning.settings import AugmentSettings
 from iliar.learning.spec import ModelSpec
 
 WIDE_SHARE, WIDE_FACTOR = 0.3, 2.5  # of the warps, which stray so many times as far
-MAX_TILT_DEVIATIONS = 2.5
+MAX_TILT_DEVIATIONS = 1.75
 # Hills and bumps do not shrink with a long lens, so on real roads turns and tilts are shares of at
 # least these fields of view.
-LEAST_VIEWS_DEG = (35.0, 80.0)
+LEAST_VIEWS_DEG = (35.0, 40.0)
+BENT_SHARE = 0.6  # of the warps
+# A bend that is drawn to start behind the car starts at it.
+BEND_START_WHEELBASES, BEND_LENGTH_WHEELBASES = (-6.0, 4.0), (4.0, 12.0)
 KNOCK_DEG = (7.0, 30.0)
 KNOCKS_PER_FAULT = 0.4
 KNOCK_AXIS_SHARES = {
@@ -60,7 +65,8 @@ class Viewpoints:
             yaw_rad=np.radians(side_deg) * (np.arange(spec.views)[::-1] - spec.views // 2),
         )
         tilt = rng.normal(size=(2, count, 1)).clip(-MAX_TILT_DEVIATIONS, MAX_TILT_DEVIATIONS)
-        wanted = self._cameras.tilted(*(tilt * settings.warp_tilt_share * tilt_view_rad))
+        pitch_rad, roll_rad = tilt * settings.warp_tilt_share * tilt_view_rad
+        wanted = self._cameras.tilted(pitch_rad, settings.warp_roll_factor * roll_rad)
         wanted = warp.moved(wanted, left_m[:, None], turn_rad[:, None])
         knocks_rad = _draw_knocks_rad(knocked, spec.views, rng)
         wanted = wanted._replace(
@@ -69,12 +75,14 @@ class Viewpoints:
             roll_rad=wanted.roll_rad + knocks_rad[2],
         )
 
+        bend = self._draw_bends(count, rng)
+
         def on_device(array: np.ndarray) -> torch.Tensor:
             return torch.from_numpy(array).to(images.device, non_blocking=True)
 
         samples = on_device(np.flatnonzero(chosen))
         views = batch.images[samples].unflatten(1, (-1, 3)).float()
-        warped = self._warp(views, taken, wanted)
+        warped = self._warp(views, taken, wanted, bend)
         for sample in np.flatnonzero(knocks_rad[0].any(axis=1)).tolist():
             # The side camera saw what a turned centre one would. Without that, the network would
             # learn to spot the picture's smeared edge instead of the turn.
@@ -92,16 +100,38 @@ class Viewpoints:
         spoilt = on_device(np.flatnonzero(chosen)[knocked])
         for name, values in batch.labels.items():
             output = self._outputs[name]
-            labels[name] = values.index_copy(0, samples, output.shift(values[samples], shift))
+            moved = output.shift(values[samples], shift)
+            if bend:
+                moved = output.bend(moved, Bend._make(on_device(np.float32(bend))), shift.speed_mps)
+            labels[name] = values.index_copy(0, samples, moved)
             labels[name][spoilt] = output.blind_label
         return batch._replace(images=images, labels=labels)
 
-    def _warp(self, views: torch.Tensor, taken: warp.Camera, wanted: warp.Camera) -> torch.Tensor:
+    def _draw_bends(self, count: int, rng: np.random.Generator) -> Bend | None:
+        share, rig = self._settings.warp_bend_share, self._rig
+        # Through a long lens, a hill moves the horizon too far to know each row's distance.
+        if not share or self._cameras.yaw_rad.any() or rig.field_of_view_deg < LEAST_VIEWS_DEG[0]:
+            return None
+        turn_rad = rng.normal(0, share * np.radians(rig.field_of_view_deg), (count, 1))
+        turn_rad *= rng.random((count, 1)) < BENT_SHARE
+        start_m = self._wheelbase_m * rng.uniform(*BEND_START_WHEELBASES, (count, 1)).clip(0)
+        length_m = self._wheelbase_m * rng.uniform(*BEND_LENGTH_WHEELBASES, (count, 1))
+        return Bend(turn_rad / length_m, start_m, length_m)
+
+    def _warp(
+        self, views: torch.Tensor, taken: warp.Camera, wanted: warp.Camera, bend: Bend | None = None
+    ) -> torch.Tensor:
         """For (samples, views, 3, height, width)."""
-        how = warp.between(taken, wanted).cropped(self._spec.stored_window, self._spec.window)
-        return warp_views(views.flatten(0, 1), how, self._spec.shape[1:]).unflatten(
-            0, views.shape[:2]
-        )
+        spec = self._spec
+        how = warp.between(taken, wanted).cropped(spec.stored_window, spec.window)
+        slides = np.zeros(1)
+        if bend:
+            left, right, top, bottom = spec.window
+            down = top + (bottom - top) * (np.arange(spec.height_px) + 0.5) / spec.height_px
+            first = warp.Camera._make(np.broadcast_to(a, views.shape[:2])[:, :1] for a in wanted)
+            slides = bend.row_slides(first, down).repeat(spec.views, 0) * 2 / (right - left)
+        warped = warp_views(views.flatten(0, 1), how, spec.shape[1:], slides)
+        return warped.unflatten(0, views.shape[:2])
 
 
 def _draw_knocks_rad(knocked: np.ndarray, views: int, rng: np.random.Generator) -> np.ndarray:
@@ -121,12 +151,18 @@ def _pick(cameras: warp.Camera, count: int, sample: int, view: int) -> warp.Came
     return warp.Camera._make(np.broadcast_to(each, (count, 3))[sample, view] for each in cameras)
 
 
-def warp_views(views: torch.Tensor, how: warp.Warp, size_px: tuple[int, ...]) -> torch.Tensor:
-    """`warp.warp_pictures` for (N, 3, height, width) floats, on whichever device holds them."""
+def warp_views(
+    views: torch.Tensor, how: warp.Warp, size_px: tuple[int, ...], slides: ArrayLike = 0.0
+) -> torch.Tensor:
+    """`warp.warp_pictures` for (N, 3, height, width) floats, on whichever device holds them.
+
+    `slides` (N, rows) take each row's content from so much further right.
+    """
     down, across = ((2 * np.arange(size) + 1) / size - 1 for size in size_px)
     below = down[:, None, None] >= how.horizon.reshape(-1, 1, 1, 1)
     by_row = np.where(below, how.ground.reshape(-1, 1, 3, 3), how.sky.reshape(-1, 1, 3, 3))
     starts = by_row[..., 1] * down[:, None] + by_row[..., 2]
+    starts += by_row[..., 0] * np.expand_dims(slides, -1)
     start, slope, columns = (
         torch.from_numpy(each.astype(np.float32)).to(views.device, non_blocking=True)
         for each in (starts[..., None], by_row[..., :1], across)

@@ -11,8 +11,13 @@ WANDER, WANDER_LENGTH = 0.04, 1.2
 WIDENING, WIDENING_LENGTH = 0.16, 2.5
 
 
-def make_irregular(road: Road, variety: float, rng: np.random.Generator) -> Road:
-    """For a closed road. `variety` runs from 0, which changes nothing, to 1."""
+def make_irregular(
+    road: Road, variety: float, rng: np.random.Generator, lopsided: bool = True
+) -> Road:
+    """For a closed road. `variety` runs from 0, which changes nothing, to 1.
+
+    Unless it is to be `lopsided`, both sides widen alike, and the centre line stays in the middle.
+    """
     if variety == 0:
         return road
     width_m = float(np.median(road.points.left_width_m + road.points.right_width_m))
@@ -25,8 +30,6 @@ def make_irregular(road: Road, variety: float, rng: np.random.Generator) -> Road
         return smooth / smooth.std() * height * width_m * variety * rng.random()
 
     wandering_m = at.offset(bumps_m(WANDER, WANDER_LENGTH))
-    left_m, right_m = (
-        side_m + np.maximum(bumps_m(WIDENING, WIDENING_LENGTH), 0)
-        for side_m in (at.left_width_m, at.right_width_m)
-    )
+    left_m, right_m = (np.maximum(bumps_m(WIDENING, WIDENING_LENGTH), 0) for _ in range(2))
+    left_m, right_m = at.left_width_m + left_m, at.right_width_m + (right_m if lopsided else left_m)
     return fit_road(wandering_m, left_m, right_m, road.name, closed=True)

@@ -1,13 +1,14 @@
 """A stretch of a recording as a road: the line that was followed, and the frames along it."""
 
 import math
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from iliar.camera import jpeg, warp
 from iliar.camera.rig import Camera, Frames
-from iliar.recording.chunk import read_sample
+from iliar.recording.chunk import Sample, read_sample
 from iliar.recording.dataset import Dataset
 from iliar.recording.geometry import mounted_cameras, read_geometry
 from iliar.recording.hindsight import STANDSTILL_WHEELBASES_PER_S, DrivenRun, distances_m
@@ -21,8 +22,9 @@ MIN_DURATION_S, MIN_WHEELBASES = 1.5, 2.0
 MAX_FRAMES = 2400  # a longer stretch is cut, so that its parts can be replayed at once
 POINTS_PER_WHEELBASE = 5
 QUALITY = 95
-# A picture is warped at no more than this many times the width that is asked for.
-OVERSAMPLING = 2.5
+
+# `score` asks for each frame twice in a row: as it was recorded, and warped.
+decoded_views = lru_cache(maxsize=1)(jpeg.decode_views)
 
 
 def max_offset_m(vehicle: Vehicle) -> float:
@@ -60,26 +62,27 @@ class RecordedRoad(Road):
         left_m -= (state.x_m - x_m) * math.sin(heading_rad)
         return left_m, math.remainder(state.heading_rad - heading_rad, math.tau)
 
+    def recorded(self, index: int) -> Sample:
+        with self._chunks[index].open("rb", buffering=0) as file:
+            return read_sample(file, int(self._offsets[index]))
+
     def frames(self, index: int, state: State, size_px: tuple[int, int] | None = None) -> Frames:
         """A frame as a car beside the recorded one sees it; at its own size, or at `size_px`."""
-        with self._chunks[index].open("rb", buffering=0) as file:
-            recorded = read_sample(file, int(self._offsets[index])).frames
+        recorded = self.recorded(index).frames
         left_m, turn_rad = self.offset_of(index, state, self.poses)
         if abs(left_m) + abs(turn_rad) < 1e-9:
             return recorded
-        seen = {}
+        try:
+            views = decoded_views(recorded, size_px or jpeg.decode(recorded.centre).shape[:2])
+        except jpeg.BrokenImage:
+            return recorded  # whoever decodes it finds that out too
+        pictures, seen = dict(zip(Frames._fields, views, strict=True)), {}
         for camera in self.cameras(index):
-            try:
-                picture = jpeg.decode(getattr(recorded, camera.name))
-            except jpeg.BrokenImage:
-                return recorded  # whoever decodes it finds that out too
-            height_px, width_px, _ = picture.shape
-            if size_px and (scale := OVERSAMPLING * size_px[1] / width_px) < 1:
-                picture = jpeg.resize(picture, (round(scale * height_px), round(scale * width_px)))
-            taken, moved = warp.stacked([camera]), np.empty_like(picture)
-            how = warp.between(taken, warp.moved(taken, left_m, turn_rad))
-            warp.warp_pictures(picture[None], how, moved[None])
-            seen[camera.name] = jpeg.encode(jpeg.resize(moved, size_px or moved.shape[:2]), QUALITY)
+            picture, moved = pictures[camera.name][None], np.empty_like(views[1])
+            warp.warp_pictures(
+                picture, warp.between(camera, warp.moved(camera, left_m, turn_rad)), moved[None]
+            )
+            seen[camera.name] = jpeg.encode(moved, QUALITY)
         return Frames(**seen)
 
     def cameras(self, index: int) -> list[Camera]:

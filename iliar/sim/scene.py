@@ -14,6 +14,8 @@ Colour = tuple[Fraction, Fraction, Fraction]
 MOUNT_PITCH_ERROR_DEG = 2.0
 MOUNT_YAW_ERROR_DEG = 1.0
 MOUNT_HEIGHT_ERROR_SHARE = 0.03
+ALL_OR_NOTHING = ("edge_line_m", "centre_line_m", "visibility_m")
+WORN_SHARE, MAX_WEAR = 0.5, 0.85  # of the appearances; and of the paint's contrast
 
 
 class Scene(Settings):
@@ -76,17 +78,17 @@ def _road_keys(scene: Scene, variety: float, rng: np.random.Generator) -> dict[s
     # These ranges stop short of the test conditions in conf/scene, which must stay unseen.
     asphalt = colour(uniform(), uniform(0, 0.12), uniform(0.16, 0.55))
     paint = colour(0.14, unless(0.75, uniform(0.4, 0.8)), uniform(0.72, 1))
-    lines = rng.choice(["both", "edge", "centre"], p=[0.55, 0.3, 0.15])
+    lines = rng.choice(["both", "edge", "centre"], p=[0.3, 0.58, 0.12])
     drawn = {
         "asphalt": asphalt,
         "shoulder": colour(uniform(0.04, 0.2), uniform(0.1, 0.5), uniform(0.35, 0.75)),
         "verge": colour(uniform(0.08, 0.38), uniform(0.35, 0.8), uniform(0.3, 0.7)),
-        "marking": paint + (asphalt - paint) * unless(0.6, uniform(0.3, 0.85)),
+        "marking": paint,
         "foliage": colour(uniform(0.06, 0.4), uniform(0.4, 0.85), uniform(0.2, 0.5)),
         "sky": colour(uniform(0.53, 0.66), uniform(0.05, 0.7), uniform(0.6, 1)),
         "haze": colour(uniform(), uniform(0, 0.15), uniform(0.7, 0.95)),
         "light": uniform(0.4, 1.25),
-        "visibility_m": 38 * 40 ** uniform(),
+        "visibility_m": 38 * 40 ** (uniform() ** 2),
         "clouds": uniform(),
         "shadow": unless(0.25, uniform(0.1, 0.6)),
         "grain": unless(0.1, uniform(0.3, 1.8)),
@@ -99,7 +101,12 @@ def _road_keys(scene: Scene, variety: float, rng: np.random.Generator) -> dict[s
         "buildings_per_km": uniform(0, 12),
     }
     given = {key: np.asarray(getattr(scene, key)) for key in drawn}
-    return {key: (given[key] + variety * (drawn[key] - given[key])).tolist() for key in drawn}
+    # A scene that is otherwise familiar can lose a line or be foggy, so these change in full or not.
+    shares = dict.fromkeys(ALL_OR_NOTHING, float(rng.random() < variety))
+    keys = {key: given[key] + shares.get(key, variety) * (drawn[key] - given[key]) for key in drawn}
+    wear = unless(1 - WORN_SHARE * variety, MAX_WEAR * (1 - 0.65 * uniform() ** 2))
+    keys["marking"] = keys["marking"] + wear * (keys["asphalt"] - keys["marking"])
+    return {key: value.tolist() for key, value in keys.items()}
 
 
 def vary_mount(rig: Rig, variety: float, rng: np.random.Generator) -> Rig:

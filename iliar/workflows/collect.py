@@ -31,6 +31,7 @@ from iliar.workflows.parallel import Report, run_jobs
 FIRST_TRAINING_SEED = 10**9
 RESULTS = ("episode_[0-9][0-9][0-9][0-9]*",)
 MILD_APPEARANCE_SHARE = 0.5  # of the appearances, which vary by only a part of `variety`
+LOPSIDED_SHARE = 0.4  # of the drawn circuits, whose centre line strays from their middle
 SWAY_WHEELBASES, MAX_SWAY_SHARE = 0.9, 0.65  # the share is of the way to the nearer edge
 MODEL_SWAY_WHEELBASES = 1.6  # a model car's track is wider for its length
 # An episode on a drawn circuit starts up to this far before a place that is likelier in a corner.
@@ -94,13 +95,14 @@ def record_episode(
     """Returns the number of departures."""
     rng = np.random.default_rng([config.seed, episode.number])
     road_seed, noise_seed = rng.integers(2**31, size=2).tolist()
-    road = episode.road or make_irregular(
-        generate_road(FIRST_TRAINING_SEED + road_seed, config.vehicle.scale), config.variety, rng
-    )
+    road, lopsided = episode.road, episode.road is None and rng.random() < LOPSIDED_SHARE
+    if road is None:
+        drawn = generate_road(FIRST_TRAINING_SEED + road_seed, config.vehicle.scale)
+        road = make_irregular(drawn, config.variety, rng, lopsided)
     task = config.build_task(road)
     line, lane_offset_m = task.road, config.driving.lane_offset_m
     start_m = _start_m(config, line, episode, rng)
-    world = _random_appearance(config, road, rng)
+    world = _random_appearance(config, road, lopsided, rng)
     profile = SpeedProfile(line, config.driving)
     expert = config.build_controller(road)
     driver, teacher = expert, None
@@ -130,7 +132,7 @@ def record_episode(
                     recorder.add(sample, step.time_s, step_geometry(step, sim.world, origin))
                 report(recorder.frame_count)
                 if config.variety and recorder.frame_count % config.look_frames == 0:
-                    sim.redecorate(_random_appearance(config, road, rng))
+                    sim.redecorate(_random_appearance(config, road, lopsided, rng))
                 at_the_end = not road.closed and step.projection.progress_m >= line.length_m
                 if at_the_end or recorder.frame_count == episode.frames:
                     break
@@ -157,9 +159,14 @@ def _sway_m(config: CollectConfig, line: Road) -> float:
     return min(wheelbases * config.vehicle.wheelbase_m, MAX_SWAY_SHARE * float(room_m))
 
 
-def _random_appearance(config: CollectConfig, road: Road, rng: np.random.Generator) -> World:
+def _random_appearance(
+    config: CollectConfig, road: Road, lopsided: bool, rng: np.random.Generator
+) -> World:
     # Appearances near the given one teach precision, and far ones teach what a road is.
     variety = min(rng.random() / MILD_APPEARANCE_SHARE, 1.0) * config.variety
     seed = int(rng.integers(2**31)) if config.variety else config.seed
     world = config.model_copy(update={"variety": variety}).build_world(road, seed)
-    return replace(world, rig=vary_mount(world.rig, variety, rng))
+    scene = world.scene
+    if lopsided and not scene.centre_line_m:  # nothing else would show where its labels lie
+        scene = scene.model_copy(update={"centre_line_m": config.scene.centre_line_m})
+    return replace(world, scene=scene, rig=vary_mount(world.rig, variety, rng))

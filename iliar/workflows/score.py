@@ -1,11 +1,12 @@
 """A network on a recording: its steering against the driver's, and a closed-loop replay."""
 
 import logging
+import math
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from tabulate import tabulate
@@ -20,12 +21,12 @@ from iliar.control.policy import Policy
 from iliar.errors import UserError
 from iliar.output_folder import output_folder
 from iliar.recording import seen_pictures
-from iliar.recording.chunk import read_sample
+from iliar.recording.chunk import Sample, read_sample
 from iliar.recording.dataset import Dataset
 from iliar.recording.mixing import common_setup
 from iliar.recording.sidecar import LINE_POINTS
 from iliar.sim.loop import drive
-from iliar.sim.recorded_road import MAX_FRAMES, RecordedRoad, recorded_roads
+from iliar.sim.recorded_road import MAX_FRAMES, RecordedRoad, decoded_views, recorded_roads
 from iliar.sim.replay import ReplaySimulator
 from iliar.workflows import recorded_world
 from iliar.workflows.evaluate import check_controller
@@ -35,6 +36,12 @@ RESULTS = ("metrics.json", "report.html")
 FEWEST_FRAMES_FOR_WORKERS = 1500  # fewer are done before a worker has started
 
 Samples = list[tuple[Path, int]]  # each one's chunk and offset
+
+
+class Result(NamedTuple):
+    predicted_rad: np.ndarray  # for each frame as it was recorded
+    steps: np.ndarray  # of REPLAY_STEP
+
 
 log = logging.getLogger(__name__)
 
@@ -78,24 +85,26 @@ def log_score(config: ScoreConfig, metrics: dict[str, Any], out: Path) -> None:
 def _try(config: ScoreConfig, dataset: Dataset, chosen: np.ndarray, held_out: bool) -> Trial:
     roads, rows = recorded_roads(dataset, chosen), np.flatnonzero(chosen)
     places = dataset.table[["chunk", "offset"]].to_numpy()
+    others = np.setdiff1d(rows, np.concatenate([rows[:0], *(road.rows for road in roads)]))
+    groups = [others[first : first + MAX_FRAMES] for first in range(0, len(others), MAX_FRAMES)]
     parts: list[Samples] = [
-        [(dataset.chunks[chunk], offset) for chunk, offset in places[part].tolist()]
-        for part in np.array_split(rows, 1 + len(rows) // MAX_FRAMES)
+        [(dataset.chunks[chunk], offset) for chunk, offset in places[group].tolist()]
+        for group in groups
     ]
     workers = config.workers if len(rows) >= FEWEST_FRAMES_FOR_WORKERS else 1
-    total = len(rows) + sum(len(road.rows) for road in roads)
     jobs: list[RecordedRoad | Samples] = [*roads, *parts]
-    results = run_jobs(partial(_work, config), jobs, workers, "Scoring", total, "frame")
+    results = run_jobs(partial(_work, config), jobs, workers, "Scoring", len(rows), "frame")
 
     predicted_rad = np.full(len(chosen), np.nan)
-    predicted_rad[rows] = np.concatenate(results[len(roads) :])
+    for done, result in zip([*(road.rows for road in roads), *groups], results, strict=True):
+        predicted_rad[done] = result.predicted_rad
     if missing := int((~np.isfinite(predicted_rad[rows])).sum()):
         told = f"{missing} of {len(rows)} frames do not decode, or the network gives no number"
         if missing == len(rows):
             raise UserError(f"{told}; check the data with `iliar audit`, or train again.")
         log.warning("%s; they are left out of the steering's scores.", told)
-    for number, steps in enumerate(results[: len(roads)]):
-        steps["road"] = number
+    for number, result in enumerate(results):
+        result.steps["road"] = number
     listed = Policy(config.model_path).metadata.get(seen_pictures.METADATA_KEY, "")
     return Trial(
         dataset,
@@ -105,36 +114,37 @@ def _try(config: ScoreConfig, dataset: Dataset, chosen: np.ndarray, held_out: bo
         common_setup(dataset, chosen)[1],
         predicted_rad,
         roads,
-        np.concatenate([np.zeros(0, REPLAY_STEP), *results[: len(roads)]]),
+        np.concatenate([result.steps for result in results]),
     )
 
 
-def _work(config: ScoreConfig, job: RecordedRoad | Samples, report: Report) -> np.ndarray:
+def _work(config: ScoreConfig, job: RecordedRoad | Samples, report: Report) -> Result:
+    policy = Policy(config.model_path)
     if isinstance(job, RecordedRoad):
-        return _replay(config, job, report)
-    return _predict_rad(Policy(config.model_path), job, report)
-
-
-def _predict_rad(policy: Policy, samples: Samples, report: Report) -> np.ndarray:
-    predicted_rad = np.full(len(samples), np.nan)
-    for done, (path, offset) in enumerate(samples):
+        return _replay(config, policy, job, report)
+    predicted_rad = np.empty(len(job))
+    for done, (path, offset) in enumerate(job):
         with path.open("rb", buffering=0) as file:
-            measurements, frames = read_sample(file, offset)
-        speed_mps = measurements.speed_mps if np.isfinite(measurements.speed_mps) else 0.0
-        with suppress(BrokenImage):
-            predicted_rad[done] = policy.predict(frames, speed_mps).steering_rad
+            predicted_rad[done] = _predict_rad(policy, read_sample(file, offset))
         report(done + 1)
-    return predicted_rad
+    return Result(predicted_rad, np.zeros(0, REPLAY_STEP))
 
 
-def _replay(config: ScoreConfig, road: RecordedRoad, report: Report) -> np.ndarray:
-    """A REPLAY_STEP for each step."""
+def _predict_rad(policy: Policy, sample: Sample) -> float:
+    speed_mps = sample.measurements.speed_mps
+    try:
+        views = decoded_views(sample.frames, policy.size_px)
+    except BrokenImage:
+        return math.nan
+    return policy.predict_views(views, speed_mps if math.isfinite(speed_mps) else 0.0).steering_rad
+
+
+def _replay(config: ScoreConfig, policy: Policy, road: RecordedRoad, report: Report) -> Result:
     sim = config.build_sim(config.build_world(road, config.seed))
     assert isinstance(sim, ReplaySimulator)
     steps, count, before_s = np.zeros(len(road.rows), REPLAY_STEP), 0, 0.0
+    predicted_rad, sim.size_px = list[float](), policy.size_px
     with closing(config.build_controller(None)) as autopilot, _no_braking_warnings():
-        if policy := getattr(autopilot, "policy", None):
-            sim.size_px = policy.size_px
         for count, step in enumerate(drive(sim, autopilot, start_m=0.0), start=1):
             path_m = np.full(LINE_POINTS, complex(np.nan))
             predicted_m = step.label.predicted_xy_m[:LINE_POINTS] @ (1, 1j)
@@ -145,8 +155,10 @@ def _replay(config: ScoreConfig, road: RecordedRoad, report: Report) -> np.ndarr
                 path_m.view(float).reshape(-1, 2).clip(-1e4, 1e4),
             )
             before_s = step.time_s
+            for index in range(len(predicted_rad), sim.index + 1):  # a step may pass over frames
+                predicted_rad.append(_predict_rad(policy, road.recorded(index)))
             report(sim.index + 1)
-    return steps[:count]
+    return Result(np.array(predicted_rad), steps[:count])
 
 
 @contextmanager

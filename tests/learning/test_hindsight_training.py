@@ -63,3 +63,16 @@ def test_a_drive_along_the_middle_is_mirrored_in_full(tmp_path):
     _, data = assembled(tmp_path, (), "augment.mirror_share=1")
     batch = data._augmented(data.load(data.selection.train[50:70]), np.random.default_rng(0))
     assert (batch.labels["steering_rad"] < 0).all() and not batch.other_lane.any()
+
+
+@pytest.mark.parametrize(("view_deg", "bent"), [(80, True), (17, False)])
+def test_a_straight_drive_gets_bends_whose_steering_and_path_agree(tmp_path, view_deg, bent):
+    setup = configured(f"camera=front_only camera.field_of_view_deg={view_deg}").build_task().setup
+    samples = [sample(n, 0.0, np.nan, cameras=1, size_px=(32, 32)) for n in range(400)]
+    record(tmp_path, samples, setup=setup)
+    keys = "augment.fault_share=0 augment.warp_offset_wheelbases=0 augment.warp_turn_share=0"
+    _, data, _ = assemble(tiny_config(tmp_path, keys), open_dataset([tmp_path]), "test")
+    labels = data._augmented(data.load(data.selection.train[:80]), np.random.default_rng(0)).labels
+    steering_rad, left_m = labels["steering_rad"], labels["path_xy_m"][:, 8, 1].nan_to_num()
+    assert bool(steering_rad.abs().max() > 1) == bool(left_m.abs().max() > 2) == bent
+    assert (steering_rad * left_m >= 0).all()

@@ -132,9 +132,12 @@ def test_the_stored_samples_of_version_2_open_whole():
     )
     assert geometry.lines_ahead_m[0, 1] == pytest.approx([2.65, 0], abs=0.01)
 
-    checkpoint = load_checkpoint(STORED / "checkpoint_v2" / "best.ckpt")
+
+@pytest.mark.parametrize("version", ["checkpoint_v2", "checkpoint_v3"])
+def test_a_stored_checkpoint_exports_the_network_that_it_did_then(version):
+    checkpoint = load_checkpoint(STORED / version / "best.ckpt")
     export.export_onnx(checkpoint, Path("again.onnx"))
-    then, now = (Policy(path) for path in (STORED / "checkpoint_v2/model.onnx", Path("again.onnx")))
+    then, now = (Policy(path) for path in (STORED / version / "model.onnx", Path("again.onnx")))
     assert then.setup == now.setup is not None
     for old, new in zip(
         *(each.predict(*checkpoint.samples[0]) for each in (then, now)), strict=True

@@ -54,7 +54,15 @@ def test_earlier_data_is_replaced_only_when_asked_and_possible(tmp_path):
 
 def test_appearances_gather_round_the_given_one_and_still_reach_far():
     config, road, rng = compose(CollectConfig), straight(), np.random.default_rng(0)
-    worlds = [_random_appearance(config, road, rng) for _ in range(400)]
+    worlds = [_random_appearance(config, road, False, rng) for _ in range(400)]
     off_deg = np.abs([world.rig.pitch_down_deg - 10 for world in worlds])
     assert (off_deg < 0.5).mean() > 0.35 and 1.9 < off_deg.max() <= 2
     assert min(world.scene.visibility_m for world in worlds) < 45
+
+
+def test_a_lopsided_road_always_shows_where_its_centre_line_is():
+    config, road, rng = compose(CollectConfig), straight(), np.random.default_rng(0)
+    for lopsided in (False, True):
+        scenes = [_random_appearance(config, road, lopsided, rng).scene for _ in range(60)]
+        assert all(scene.centre_line_m > 0 for scene in scenes) == lopsided
+        assert all(scene.centre_line_m + scene.edge_line_m > 0 for scene in scenes)

@@ -16,7 +16,7 @@ Channels = Annotated[list[Count], Field(min_length=1)]
 class PilotNet(nn.Module):
     # What it gets unless the `network` keys of the same names are set.
     downscale = 2
-    crop_to_road = True
+    crop_to_road = local_contrast = True
     crop_top = 0.25  # if the camera is not known
 
     def __init__(

@@ -124,6 +124,18 @@ def test_the_logged_config_repeats_the_run(finished):
     assert [path.name for path in Path().iterdir()] == ["runs"]
 
 
+def test_one_cycle_exports_its_last_epoch_however_lucky_an_earlier_one_was(data):
+    lucky = "+callbacks.lucky._target_=tests.training.LuckyFirstEpoch trainer.patience=null"
+    config = tiny_config(data, f"{TRAIN_ONLY} {lucky} out=one_cycle")
+    crash(config, epoch=3)
+    constant = tiny_config(data, f"{TRAIN_ONLY} {lucky} optimizer.schedule=constant out=constant")
+    for run, kept in ((train(config), 3), (train(constant), 0)):
+        losses = [epoch["val_loss"] for epoch in run.read_history()]
+        assert len(losses) == 4 and np.argmin(losses) == 0
+        assert run.read_metrics()["val_loss"] == losses[kept]
+        assert load_checkpoint(run.best_checkpoint).provenance["epoch"] == str(kept)
+
+
 def test_early_stopping_exports_the_best_epoch_and_keeps_its_count_when_resumed(data):
     settings = f"{TRAIN_ONLY} {OVERSHOOTING} trainer.patience=3"
     unbroken = train(tiny_config(data, f"{settings} out=unbroken"))
