@@ -98,11 +98,12 @@ class Viewpoints:
         moves = on_device(np.array([left_m, turn_rad], np.float32))
         shift, labels = Shift(moves[0], moves[1], batch.speed_mps[samples]), {}
         spoilt = on_device(np.flatnonzero(chosen)[knocked])
+        arcs = bend and Bend._make(on_device(np.array(bend, np.float32)))
         for name, values in batch.labels.items():
             output = self._outputs[name]
             moved = output.shift(values[samples], shift)
-            if bend:
-                moved = output.bend(moved, Bend._make(on_device(np.float32(bend))), shift.speed_mps)
+            if arcs:
+                moved = output.bend(moved, arcs, shift.speed_mps)
             labels[name] = values.index_copy(0, samples, moved)
             labels[name][spoilt] = output.blind_label
         return batch._replace(images=images, labels=labels)
@@ -110,7 +111,8 @@ class Viewpoints:
     def _draw_bends(self, count: int, rng: np.random.Generator) -> Bend | None:
         share, rig = self._settings.warp_bend_share, self._rig
         # Through a long lens, a hill moves the horizon too far to know each row's distance.
-        if not share or self._cameras.yaw_rad.any() or rig.field_of_view_deg < LEAST_VIEWS_DEG[0]:
+        long_lens = rig.field_of_view_deg < LEAST_VIEWS_DEG[0]
+        if not share or long_lens or np.any(self._cameras.yaw_rad):
             return None
         turn_rad = rng.normal(0, share * np.radians(rig.field_of_view_deg), (count, 1))
         turn_rad *= rng.random((count, 1)) < BENT_SHARE

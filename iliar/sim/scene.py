@@ -101,7 +101,7 @@ def _road_keys(scene: Scene, variety: float, rng: np.random.Generator) -> dict[s
         "buildings_per_km": uniform(0, 12),
     }
     given = {key: np.asarray(getattr(scene, key)) for key in drawn}
-    # A scene that is otherwise familiar can lose a line or be foggy, so these change in full or not.
+    # So that a scene which is otherwise familiar can also lose a line, or be foggy.
     shares = dict.fromkeys(ALL_OR_NOTHING, float(rng.random() < variety))
     keys = {key: given[key] + shares.get(key, variety) * (drawn[key] - given[key]) for key in drawn}
     wear = unless(1 - WORN_SHARE * variety, MAX_WEAR * (1 - 0.65 * uniform() ** 2))
