@@ -10,7 +10,7 @@ from benchmarks.speed.rows import Row
 
 MODEL_TYPES = ("linear", "categorical")
 DONKEY_CAMERA = ("camera=front_only", "camera.width_px=160", "camera.height_px=120")
-RECORDED_MINUTES = 3
+RECORDED_MINUTES = 2
 # At least the 19,200 pixels that donkeycar's network reads.
 ALL_PIXELS = ("network.size_px=144", "network.downscale=1", "network.crop_top=0")
 
@@ -46,25 +46,16 @@ def driving(bench: Bench) -> Iterator[Row]:
             return
 
 
-def held_out(bench: Bench) -> Iterator[Row]:
-    """A real tub and a real road video for both, scored on their last third."""
+def tub(bench: Bench) -> Iterator[Row]:
+    """A real tub for donkeycar and iliar, scored on its last third."""
     bench.peer_python("donkeycar")
-    for case, data, frames in (("tub", bench.tub()[1], 1000), ("road", bench.road(), 3600)):
-        first = 2 * frames // 3
-        trained, scored = f"0-{first - 1}", f"{first}-{frames - 1}"
-        root = f"data.root={data.name}"
-        run = bench.made(f"{case}_run", "train", root, f"data.exclude=[{scored}]", *UNTRACKED)
-        pilots = _donkeycar_pilots(bench, data, [scored])
-        ours, *theirs = (
-            bench.metrics(
-                f"score_{model.name}",
-                *("score", f"model_path={model.name}", root, f"data.exclude=[{trained}]"),
-            )
-            for model in (run, *(model for model, *_ in pilots))
-        )
-        for unit, key in (("rad", "steering_rmse_rad"), ("interventions", "interventions")):
-            best, name = min(zip((each[key] for each in theirs), MODEL_TYPES, strict=True))
-            yield Row(f"{case}: {key}", unit, Side(ours[key]), name, Side(best), 1)
+    yield from _held_out(bench, bench.tub()[1], 1000)
+
+
+def road(bench: Bench) -> Iterator[Row]:
+    """The same for a real road video."""
+    bench.peer_python("donkeycar")
+    yield from _held_out(bench, bench.road(), 3600)
 
 
 def inference(bench: Bench) -> Iterator[Row]:
@@ -77,6 +68,25 @@ def inference(bench: Bench) -> Iterator[Row]:
         words = ("train", f"data.root={data.name}", "trainer.max_epochs=1", *keys, *UNTRACKED)
         run = bench.made(f"pilot_{len(keys)}", *words)
         yield Row(case, "ms", bench.call("inference:part_ms", run, data), "tflite", theirs, 2)
+
+
+def _held_out(bench: Bench, data: Path, frames: int) -> Iterator[Row]:
+    first, root = 2 * frames // 3, f"data.root={data.name}"
+    trained, scored = f"0-{first - 1}", f"{first}-{frames - 1}"
+    run = bench.made(f"{data.name}_run", "train", root, f"data.exclude=[{scored}]", *UNTRACKED)
+    ours, *theirs = (
+        bench.metrics(
+            f"score_{model.name}",
+            *("score", f"model_path={model.name}", root, f"data.exclude=[{trained}]"),
+        )
+        for model in (run, *(model for model, *_ in _donkeycar_pilots(bench, data, [scored])))
+    )
+    for case, unit, key in (
+        ("steering RMSE", "rad", "steering_rmse_rad"),
+        ("in replay", "interventions", "interventions"),
+    ):
+        best, name = min(zip((each[key] for each in theirs), MODEL_TYPES, strict=True))
+        yield Row(case, unit, Side(ours[key]), name, Side(best), 1)
 
 
 def _donkeycar_pilots(bench: Bench, data: Path, exclude: list[str]) -> list[tuple[Path, str, Side]]:

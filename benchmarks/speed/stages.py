@@ -190,8 +190,9 @@ STAGES = {
     stage.__name__: stage
     for stage in (
         *(mpc, simulator, collect, batches, resnet_epoch, warps, int8, start, busy),
-        *(against_donkeycar.inference, against_donkeycar.driving, against_donkeycar.held_out),
+        *(against_donkeycar.inference, against_donkeycar.driving),
+        *(against_donkeycar.tub, against_donkeycar.road),
         *(against_release.commands, against_release.from_nothing, growth.video, growth.tenfold),
     )
 }
-OPT_IN = ("busy", "driving", "held_out", "from_nothing", "tenfold")  # each takes many minutes
+OPT_IN = ("busy", "driving", "tub", "road", "from_nothing", "tenfold")  # minutes each
