@@ -6,7 +6,6 @@ normalise: true # each view by its own mean and spread
 local_contrast: null # and then each pixel by its surroundings; null is true for pilotnet
 rescale_repeated_weights: true # of a pretrained first layer that is widened to nine channels
 path: true # an output for the line ahead, if the data can label one
-path_blur_points: 0.8 # how far a path that is learnt from a person is smoothed
 confidence: true # an output for whether it sees the road
 target_speed: true # an output for the speed to aim for, if the data has speeds
 target_speed_lead_frames: 20 # its label is the speed this much later

@@ -1,5 +1,6 @@
 """Puts a network and its data together for training."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,11 @@ from iliar.recording.dataset import Dataset
 
 SAMPLE_FRAMES = 64
 # A checkpoint keeps the outputs and the crop that it has, whatever these keys say.
-FIXED_BY_CHECKPOINT = {"crop_to_road", "local_contrast", "path", "path_blur_points", "confidence"}
+FIXED_BY_CHECKPOINT = {"crop_to_road", "local_contrast", "path", "confidence"}
 
 
 def assemble(
-    recipe: Recipe, dataset: Dataset, run_name: str
+    recipe: Recipe, dataset: Dataset, run_name: str, last_checkpoint: Path | None = None
 ) -> tuple[Network, DrivingData, dict[str, Any]]:
     """The network to start from, its data, and the description that its checkpoints carry."""
     start = checkpoint_in(recipe.start_from) if recipe.start_from else None
@@ -37,6 +38,8 @@ def assemble(
     selection = select(dataset, recipe.data, before.seen)
     if trained is None:
         spec = specify(dataset, selection, recipe.model, recipe.network)
+        if last_checkpoint and last_checkpoint.exists():
+            spec = _as_begun(spec, last_checkpoint)
         network = new_network(recipe.model, spec, recipe.seed)
     else:
         network = Network(trained.model, respecify(trained.spec, dataset, selection))
@@ -50,6 +53,14 @@ def assemble(
     }
     description = describe(recipe.model, network.spec, sample_frames(data), provenance)
     return network, data, description | {"trained_frames": before.plus(dataset, selection.train)}
+
+
+def _as_begun(spec: ModelSpec, checkpoint: Path) -> ModelSpec:
+    """A resumed run keeps its crop and scales, which another version may have chosen otherwise."""
+    with suppress(UserError):  # resuming will tell of a damaged file
+        begun = load_checkpoint(checkpoint).network.spec
+        return begun.model_copy(update={"setup": spec.setup})
+    return spec
 
 
 def new_network(model: Component, spec: ModelSpec, seed: int) -> Network:

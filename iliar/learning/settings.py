@@ -97,5 +97,4 @@ class NetworkSettings(Settings):
     crop_to_road: bool | None = False
     local_contrast: bool | None = False
     path: bool = False
-    path_blur_points: NonNegative = 1.5
     confidence: bool = False

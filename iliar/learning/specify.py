@@ -18,10 +18,12 @@ MIN_USUAL_SPEED_MPS = 0.05
 MIN_PATH_SHARE = 0.2  # of the training frames, that must have a label for a path to be learnt
 MIN_SPREAD_WHEELBASES = 0.15
 MIN_SPREAD_RAD = 0.03  # as seen from the car
+HINDSIGHT_BLUR_POINTS = 0.8
 MIN_STEERING_SHARE = 0.01  # of full lock
 # The crop: shares of a view that it keeps above the horizon, and cuts off each side so that a
 # warp's edges stay out of sight.
 SKY_SHARE, SKY_SHARE_IF_ASSUMED = 0.055, 0.15
+GROUND_SHARE_IF_ASSUMED = 0.06  # more would take in a bonnet, which gives a warp away
 SIDE_SHARES = {1: 3 / 32, 3: 1 / 16}  # by the number of views
 MIN_KEPT_SHARE = 0.375
 
@@ -47,7 +49,7 @@ def specify(
         to_road or (to_road is None and hasattr(model.factory, "crop_to_road"))
     ):
         crop = _crop_to_road(selection.setup) | {"crop_sides": SIDE_SHARES[dataset.cameras]}
-    path_scale = _path_scale(dataset, selection, settings) if settings.path else None
+    path_scale = _path_scale(dataset, selection) if settings.path else None
     if settings.path and path_scale is None:
         log.info("This network learns steering but no path: %s.", _missing(dataset))
     local_contrast = settings.local_contrast
@@ -68,7 +70,7 @@ def specify(
 
 def respecify(spec: ModelSpec, dataset: Dataset, selection: Selection) -> ModelSpec:
     """For training on: the same shape, for the car of the new data."""
-    if spec.path_scale and _path_scale(dataset, selection, spec.settings) is None:
+    if spec.path_scale and _path_scale(dataset, selection) is None:
         raise UserError(
             f"The network in start_from predicts a path, but {_missing(dataset)}. Or "
             "start from one that was trained with network.path=false."
@@ -92,13 +94,12 @@ def _crop_to_road(setup: CarSetup) -> dict[str, float]:
     assumed = setup.is_assumed("camera.pitch_down_deg")
     top = share_above(0.0) - (SKY_SHARE_IF_ASSUMED if assumed else SKY_SHARE)
     top = min(max(top, 0.0), 1 - MIN_KEPT_SHARE)
-    bottom = 1.0 if assumed else share_above(math.atan2(camera.height_m, setup.vehicle.wheelbase_m))
+    bottom = share_above(math.atan2(camera.height_m, setup.vehicle.wheelbase_m))
+    bottom += assumed * GROUND_SHARE_IF_ASSUMED
     return {"crop_top": top, "crop_bottom": max(1 - max(bottom, top + MIN_KEPT_SHARE), 0.0)}
 
 
-def _path_scale(
-    dataset: Dataset, selection: Selection, settings: NetworkSettings
-) -> PathScale | None:
+def _path_scale(dataset: Dataset, selection: Selection) -> PathScale | None:
     if selection.setup is None:
         return None
     lines = read_geometry(dataset).lines_ahead_m[selection.train].astype(float)
@@ -120,7 +121,7 @@ def _path_scale(
     least_rad = MIN_STEERING_SHARE * selection.setup.vehicle.max_steering_rad
     steering_rad = max(float(np.abs(selection.steering_rad[selection.train]).mean()), least_rad)
     return scale.model_copy(
-        update={"blur_points": settings.path_blur_points, "steering_rad": steering_rad}
+        update={"blur_points": HINDSIGHT_BLUR_POINTS, "steering_rad": steering_rad}
     )
 
 

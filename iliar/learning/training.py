@@ -66,7 +66,9 @@ class Training:
         self._history = History(run.history, recipe.keeps_last_epoch)
         self._trainer = new_trainer(recipe, run, cluster, self._history)
         with torch_threads(1):
-            network, self._data, description = assembly.assemble(recipe, dataset, name)
+            network, self._data, description = assembly.assemble(
+                recipe, dataset, name, run.last_checkpoint
+            )
             self._module = DrivingModule(network, recipe.optimizer, recipe.seed, description)
             self._module.train().to(memory_format=torch.channels_last)
 

@@ -76,3 +76,12 @@ def test_a_straight_drive_gets_bends_whose_steering_and_path_agree(tmp_path, vie
     steering_rad, left_m = labels["steering_rad"], labels["path_xy_m"][:, 8, 1].nan_to_num()
     assert bool(steering_rad.abs().max() > 1) == bool(left_m.abs().max() > 2) == bent
     assert (steering_rad * left_m >= 0).all()
+
+
+def test_the_crop_leaves_out_a_bonnet_even_if_the_pitch_is_assumed(tmp_path):
+    samples = [sample(n, 0.0, np.nan, cameras=1, size_px=(32, 32)) for n in range(400)]
+    udacity = "camera.field_of_view_deg=98 camera.height_px=64 camera.pitch_down_deg=8"
+    setup = configured(f"camera=front_only camera.height_m=1.25 {udacity}").build_task().setup
+    record(tmp_path, samples, setup=setup.model_copy(update={"assumed": ("camera",)}))
+    network, *_ = assemble(tiny_config(tmp_path), open_dataset([tmp_path]), "test")
+    assert 0.15 < network.spec.crop_bottom < 0.25

@@ -124,6 +124,14 @@ def test_the_logged_config_repeats_the_run(finished):
     assert [path.name for path in Path().iterdir()] == ["runs"]
 
 
+def test_a_resumed_run_keeps_the_crop_that_it_began_with(data, monkeypatch):
+    unbroken = train(tiny_config(data, f"{TRAIN_ONLY} out=unbroken"))
+    config = tiny_config(data, f"{TRAIN_ONLY} out=broken")
+    crash(config, epoch=3)
+    monkeypatch.setattr("iliar.learning.specify.SKY_SHARE", 0.3)
+    training.assert_same_training(train(config), unbroken)
+
+
 def test_one_cycle_exports_its_last_epoch_however_lucky_an_earlier_one_was(data):
     lucky = "+callbacks.lucky._target_=tests.training.LuckyFirstEpoch trainer.patience=null"
     config = tiny_config(data, f"{TRAIN_ONLY} {lucky} out=one_cycle")
