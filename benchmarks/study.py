@@ -143,8 +143,10 @@ def main() -> None:
     parser.add_argument("circuits", type=Path)
     parser.add_argument("--jobs", type=int, default=1, help="trials at once")
     parser.add_argument("--only", help="one part of the page")
+    parser.add_argument("--seeds", type=int, nargs="+", choices=SEEDS, default=SEEDS)
     arguments = parser.parse_args()
     chosen = [each for each in trials(arguments.circuits) if arguments.only in (None, each.part)]
+    chosen = [each for each in chosen if each.seed in arguments.seeds]
     with ThreadPoolExecutor(arguments.jobs) as pool:
         for future in [pool.submit(run, trial) for trial in chosen]:
             future.result()

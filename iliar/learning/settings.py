@@ -67,7 +67,7 @@ class AugmentSettings(Settings):
     warp_tilt_share: Annotated[float, Field(ge=0, le=0.2)] = 0.0
     warp_roll_factor: NonNegative = 1.0
     warp_bend_share: Fraction = 0.0
-    warp_factor: Positive = 1.0
+    warp_factor: NonNegative = 1.0
     warp_epoch_frames: Frames = 6000
     fault_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     transforms: dict[str, Target] = Field(default_factory=dict)  # each from a Batch to a Batch

@@ -32,7 +32,8 @@ class Points(outputs.Output):
 
 def test_a_new_output_needs_only_its_class_to_be_learnt_and_exported(data, monkeypatch):  # noqa: F811
     monkeypatch.setitem(outputs.OUTPUTS, Points.name, Points)
-    keys = "augment.mirror_share=1 optimizer.lr=0.02 model.dropout=0 trainer.max_epochs=10"
+    keys = "augment.mirror_share=1 optimizer.lr=0.02 model.dropout=0 trainer.max_epochs=25"
+    keys += " trainer.patience=null"  # it validates on frames that are not mirrored
     session = ort.InferenceSession(train(tiny_config(data, f"{TRAIN_ONLY} {keys}")).model)
     feed = network_inputs(open_dataset([data]).frames(0), (32, 32))
     (points_m,) = session.run(["points"], feed)
