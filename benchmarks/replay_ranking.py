@@ -29,7 +29,7 @@ from iliar.workflows.score import score
 from iliar.workflows.train import train
 
 MINUTES, EPOCHS, WARP_SHARES = (1, 2, 4), (1, 2, 4, 8), (0.0, 0.5)
-VALIDATED = max(MINUTES) + 1  # the drive on which every network's `val_loss` is measured
+TRAINED = range(1, max(MINUTES) + 2)  # with one more drive, on which every `val_loss` is measured
 REPLAYED = range(11, 14)
 DRIVEN = ("circuit=random:900000001-900000003", "laps=0.25", "camera=front_only")
 
@@ -44,9 +44,12 @@ def converted(folder: Path, seeds: range) -> Path:
 
 def trial(folder: Path, minutes: int, epochs: int, warp_share: float) -> dict[str, Any]:
     out = folder / f"{minutes}_min_{epochs}_epochs_warps_{warp_share}"
-    unused = [f"drive_{seed}" for seed in range(minutes + 1, VALIDATED)]
+    unused = [f"converted_{number:04d}" for number in range(minutes, max(MINUTES))]
     words = [f"data.root='{folder}/train'", f"data.exclude=[{','.join(unused)}]"]
-    words += [f"data.validation_recordings=[drive_{VALIDATED}]", f"trainer.max_epochs={epochs}"]
+    words += [
+        f"data.validation_recordings=[converted_{max(MINUTES):04d}]",
+        f"trainer.max_epochs={epochs}",
+    ]
     words += [f"augment.warp_share={warp_share}", "augment.warp_epoch_frames=0"]
     words += ["closing_drive=none", "tracking.enabled=false", f"out='{out}/run'"]
     run = train(compose(TrainConfig, words))
@@ -75,7 +78,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--jobs", type=int, default=1, help="networks at once")
     options = parser.parse_args()
-    converted(options.folder / "train", range(1, VALIDATED + 1))
+    converted(options.folder / "train", TRAINED)
     converted(options.folder / "other", REPLAYED)
     rows = joblib.Parallel(options.jobs)(
         joblib.delayed(trial)(options.folder, *recipe)

@@ -3,7 +3,7 @@ downscale: null # by which the graph shrinks them; null is 2 for pilotnet, or el
 crop_to_road: null # keep only the rows that show the road ahead, if the camera is known; null is true for pilotnet
 crop_top: null # the share of each view cut off as sky; null leaves it to crop_to_road and the model
 normalise: true # each view by its own mean and spread
-local_contrast: null # and then each pixel by its surroundings; null is true for pilotnet
+local_contrast: null # and then each pixel by its surroundings; null is true for pilotnet, except on simulated model tracks
 rescale_repeated_weights: true # of a pretrained first layer that is widened to nine channels
 path: true # an output for the line ahead, if the data can label one
 confidence: true # an output for whether it sees the road

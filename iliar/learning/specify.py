@@ -52,9 +52,12 @@ def specify(
     path_scale = _path_scale(dataset, selection) if settings.path else None
     if settings.path and path_scale is None:
         log.info("This network learns steering but no path: %s.", _missing(dataset))
-    local_contrast = settings.local_contrast
+    from_hindsight, local_contrast = _from_hindsight(dataset, selection), settings.local_contrast
     if local_contrast is None:
-        local_contrast = settings.normalise and getattr(model.factory, "local_contrast", False)
+        # Across the simulator's many model tracks, a surface's colour tells the lane from a tile.
+        model_tracks = selection.setup and selection.setup.vehicle.scale < 1 and not from_hindsight
+        wanted = settings.normalise and getattr(model.factory, "local_contrast", False)
+        local_contrast = wanted and not model_tracks
     return ModelSpec(
         local_contrast=local_contrast,
         settings=settings,
@@ -63,7 +66,7 @@ def specify(
         usual_speed_mps=usual_mps if has_speed else None,
         setup=selection.setup,
         path_scale=path_scale,
-        from_hindsight=_from_hindsight(dataset, selection),
+        from_hindsight=from_hindsight,
         **crop,
     )
 

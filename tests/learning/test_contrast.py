@@ -1,6 +1,17 @@
+import pytest
 import torch
 
+from iliar.learning.assembly import assemble
 from iliar.learning.contrast import LocalContrast
+from iliar.recording.dataset import open_dataset
+from tests.training import record, tiny_config
+
+
+@pytest.mark.parametrize(("vehicle", "used"), [("audibot", True), ("small_car", False)])
+def test_it_is_the_default_except_on_simulated_model_tracks(tmp_path, vehicle, used):
+    data = record(tmp_path, f"vehicle={vehicle}")
+    network, *_ = assemble(tiny_config(data), open_dataset([data]), "test")
+    assert isinstance(network.contrast, LocalContrast) == used
 
 
 def test_an_edge_looks_the_same_in_deep_shadow():
