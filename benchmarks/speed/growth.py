@@ -32,7 +32,6 @@ def tenfold(bench: Bench) -> Iterator[Row]:
     sides: dict[str, list[Side]] = {}
     for size in (1, 10):
         data, laps = bench.frames(1000 * size).name, f"laps={0.5 * size}"
-        expert = ("controller=pure_pursuit", "circuit=circuit2", laps)
         rounds = (f"frames={500 * size}", "rounds=1", "trainer.max_epochs=1", *UNTRACKED)
         seeds = f"seed=range({size})"
         few = f"data.root={bench.frames(400).name}"
@@ -41,8 +40,7 @@ def tenfold(bench: Bench) -> Iterator[Row]:
             "train": ("train", f"data.root={data}", "trainer.max_epochs=2", *UNTRACKED),
             "export": ("export", f"run=train_{size}", "precision=int8"),
             "dagger": ("dagger", *rounds),
-            "evaluate": ("evaluate", *expert),
-            "drive": ("drive", *expert, "dashboard=false", "pace=1000"),
+            "evaluate": ("evaluate", "controller=pure_pursuit", "circuit=circuit2", laps),
         }
         for name, words in commands.items():
             sides.setdefault(name, []).append(bench.iliar(*words, f"out={name}_{size}"))

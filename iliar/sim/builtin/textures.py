@@ -1,5 +1,6 @@
 """The grain of the ground and the panorama of the sky."""
 
+import math
 from functools import cache
 
 import cv2
@@ -16,10 +17,15 @@ SKY_ROWS_PER_RAD = 160
 
 def _tiling_noise(rng: np.random.Generator, shape: tuple[int, int], slope: float) -> np.ndarray:
     """Unit-variance noise whose amplitude falls as frequency to the power of `slope`."""
+    noise = np.fft.irfft2(np.fft.rfft2(rng.standard_normal(shape)) * _falloff(shape, slope), shape)
+    return (noise / noise.std()).astype(np.float32)
+
+
+@cache
+def _falloff(shape: tuple[int, int], slope: float) -> np.ndarray:
     frequency = np.hypot(np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1]))
     frequency[0, 0] = np.inf
-    noise = np.fft.irfft2(np.fft.rfft2(rng.standard_normal(shape)) / frequency**slope, shape)
-    return (noise / noise.std()).astype(np.float32)
+    return frequency**-slope
 
 
 @cache
@@ -40,18 +46,19 @@ def grain_pyramid() -> tuple[np.ndarray, np.ndarray]:
 def sky_panorama(scene: Scene, rng: np.random.Generator, rows: int) -> np.ndarray:
     """(rows, SKY_COLUMNS, 3) uint8: sky, clouds and far hills, from the horizon upwards."""
     columns = SKY_COLUMNS // 4
-    elevation_rad = (np.arange(rows, dtype=np.float32)[:, None, None] + 0.5) / SKY_ROWS_PER_RAD
-    haze = np.array(scene.haze, np.float32)
-    image = haze + (np.array(scene.sky, np.float32) - haze) * (1 - np.exp(-5 * elevation_rad))
-    billows = _tiling_noise(rng, (max(rows, 8), columns), 1.7)[:rows, :, None]
+    elevation_rad = (np.arange(rows, dtype=np.float32)[:, None] + 0.5) / SKY_ROWS_PER_RAD
+    # Colours come first, because NumPy is slow along a last axis of three.
+    haze, sky, foliage = np.array([scene.haze, scene.sky, scene.foliage], "f")[..., None, None]
+    image = haze + (sky - haze) * (1 - np.exp(-5 * elevation_rad))
+    billows = _tiling_noise(rng, (max(rows, 8), columns), 1.7)[:rows]
     image = image + (0.96 - image) * np.clip(0.6 * billows + 1.4 * scene.clouds - 0.9, 0, 0.9)
 
     for distance_m, height_rad in ((700, 0.06), (350, 0.025)):
-        ridge_rad = height_rad * (0.8 + 0.4 * _tiling_noise(rng, (1, columns), 1.4)[..., None])
+        ridge_rad = height_rad * (0.8 + 0.4 * _tiling_noise(rng, (1, columns), 1.4))
         cover = np.clip((ridge_rad - elevation_rad) * SKY_ROWS_PER_RAD + 0.5, 0, 1)
-        clear = np.exp(-3 * distance_m / scene.visibility_m)
-        image += cover * (haze + (np.array(scene.foliage, np.float32) - haze) * clear - image)
+        clear = math.exp(-3 * distance_m / scene.visibility_m)
+        image += cover * (haze + (foliage - haze) * clear - image)
     # Fog is a layer on the ground: the lower the view, the more of it is in the way.
     clear_sky = np.exp(-25 / (scene.visibility_m * np.maximum(elevation_rad, 0.08)))
     image = (haze + (image - haze) * clear_sky) * (255 * scene.light)
-    return cv2.resize(np.clip(image, 0, 255).astype(np.uint8), (SKY_COLUMNS, rows))
+    return cv2.resize(cv2.merge(list(np.clip(image, 0, 255).astype(np.uint8))), (SKY_COLUMNS, rows))
