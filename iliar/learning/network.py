@@ -37,9 +37,13 @@ class Network(nn.Module):
         """The ONNX contract. The results are in the order of `outputs`."""
         spec = self.spec
         views = [left, forward, right] if spec.views == 3 else [forward]
+        rows, columns = (
+            slice(kept.start * spec.downscale, kept.stop * spec.downscale)
+            for kept in (spec.rows, spec.columns)
+        )
+        cropped = torch.cat([view[:, :, rows, columns] for view in views], dim=1)
         if spec.downscale > 1:
-            views = [functional.avg_pool2d(view, spec.downscale) for view in views]
-        cropped = torch.cat(views, dim=1)[:, :, spec.rows, spec.columns]
+            cropped = functional.avg_pool2d(cropped, spec.downscale)
         predicted = self.predict(cropped, speed)
         if (raw := predicted.get(Confidence.name)) is not None:
             scaled = raw * self.confidence_odds

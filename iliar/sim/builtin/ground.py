@@ -19,7 +19,8 @@ from iliar.sim import scenery
 TILE_BITS = 5
 TILE = 1 << TILE_BITS
 # Where two stretches meet, the later has its own channel, or their corners would be rounded off.
-EDGE, LATER_EDGE, LATERAL, ALONG, SHADOW = range(5)
+CHANNELS = 5
+EDGE, LATER_EDGE, LATERAL, ALONG, SHADOW = range(CHANNELS)
 REACH_CELLS = 9  # beyond the road's edge
 SHADOW_REACH_CELLS = 5
 
@@ -59,7 +60,7 @@ def _map_road(road: Road) -> Ground:
     columns, rows = ((line[:, :2].max(axis=0) + line[:, 2].max()) // TILE + 2).astype(int)
 
     tile_at = np.full((rows, columns), -1, np.int32)
-    tiles = np.zeros((_number_tiles(line, tile_at), TILE + 1, TILE + 1, 5), np.float32)
+    tiles = np.zeros((_number_tiles(line, tile_at), TILE + 1, TILE + 1, CHANNELS), np.float32)
     tiles[..., EDGE] = tiles[..., LATER_EDGE] = REACH_CELLS * cell_m
     tiles[..., SHADOW] = SHADOW_REACH_CELLS * cell_m
     _paint_road(line, cell_m, tile_at, tiles, np.full(tiles.shape[:3], np.inf, np.float32))

@@ -1,6 +1,7 @@
 """The per-pixel loops of the renderer, compiled by Numba.
 
 Every edge is drawn as the share of the pixel that it covers, so nothing flickers in the distance.
+Indices are unsigned where it matters, which spares Numba its check for negative ones.
 """
 
 import math
@@ -11,6 +12,7 @@ from numba import njit
 
 from iliar.sim.builtin.ground import (
     ALONG,
+    CHANNELS,
     EDGE,
     LATER_EDGE,
     LATERAL,
@@ -19,7 +21,7 @@ from iliar.sim.builtin.ground import (
     TILE_BITS,
     Ground,
 )
-from iliar.sim.builtin.textures import GRAIN_LEVELS, GRAIN_TEXELS, TEXEL_M
+from iliar.sim.builtin.textures import GRAIN_LEVELS, GRAIN_TEXELS, SKY_COLUMNS, TEXEL_M
 from iliar.sim.scenery import HALF_HEIGHT, HALF_WIDTH, RED, ROUND, X, Y, Z
 
 ASPHALT, SHOULDER, VERGE, MARKING, HAZE, CENTRE_MARKING = range(6)
@@ -28,7 +30,7 @@ LIGHT_POOL_LEVEL, LIGHT_POOL_M = 4, 6.0  # the grain that uneven light reads, an
 SCENERY_RANGE_M = 220.0
 
 kernel = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
-inline = njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+inline = njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
 
 
 class Lens(NamedTuple):
@@ -79,10 +81,11 @@ def _band(offset: float, width: float, per_blur: float) -> float:
 @inline
 def _read(tiles: np.ndarray, node: tuple, channel: int) -> tuple:
     """A channel of the ground map between nodes, and its slopes per cell east and north."""
-    t, j, i, u, v = node
-    low, high = tiles[t, j, i, channel], tiles[t, j + 1, i, channel]
-    low_slope = tiles[t, j, i + 1, channel] - low
-    high_slope = tiles[t, j + 1, i + 1, channel] - high
+    first, u, v = node
+    south, north = first + channel, first + channel + (TILE + 1) * CHANNELS
+    low, high = tiles[np.uint64(south)], tiles[np.uint64(north)]
+    low_slope = tiles[np.uint64(south + CHANNELS)] - low
+    high_slope = tiles[np.uint64(north + CHANNELS)] - high
     low, high = low + u * low_slope, high + u * high_slope
     return low + v * (high - low), low_slope + v * (high_slope - low_slope), high - low
 
@@ -137,15 +140,11 @@ def _tiled(x_m: float, y_m: float, blur_m: float, paint: Paint) -> float:
 def draw_sky(
     image: np.ndarray, panorama: np.ndarray, rows: np.ndarray, columns: np.ndarray, turn: int
 ) -> None:
-    mask = panorama.shape[1] - 1
-    for row in range(rows.shape[0]):
-        for column in range(rows.shape[1]):
-            up, around = (
-                np.uint64(rows[row, column]),
-                np.uint64((columns[row, column] + turn) & mask),
-            )
-            for channel in range(3):
-                image[row, column, channel] = panorama[up, around, channel]
+    pixels, sky, ups, arounds = image.ravel(), panorama.ravel(), rows.ravel(), columns.ravel()
+    for pixel in range(len(ups)):
+        seen = ups[pixel] * SKY_COLUMNS + (arounds[pixel] + turn) % SKY_COLUMNS
+        for channel in range(3):
+            pixels[np.uint64(3 * pixel + channel)] = sky[np.uint64(3 * seen + channel)]
 
 
 @kernel
@@ -163,7 +162,8 @@ def draw_ground(
 ) -> None:
     width = image.shape[1]
     cos, sin, per_cell = math.cos(yaw_rad), math.sin(yaw_rad), 1 / ground.cell_m
-    tiles, tile_at, cell_m, colours = ground.tiles, ground.tile_at, ground.cell_m, paint.colours
+    tiles, tile_at = ground.tiles.ravel(), ground.tile_at
+    cell_m, colours = ground.cell_m, paint.colours
     skew_per_px = math.cos(lens.pitch_rad) / lens.focal_px
     # What each pixel of a line is made of; mixing the colours afterwards vectorises.
     layers = np.empty((6, width), np.float32)
@@ -194,15 +194,16 @@ def draw_ground(
             x, y = first_x + column * step_x, first_y + column * step_y
             i, j, tile = int(x), int(y), -1
             if 0 <= x < tile_at.shape[1] * TILE and 0 <= y < tile_at.shape[0] * TILE:
-                tile = tile_at[j >> TILE_BITS, i >> TILE_BITS]
+                tile = tile_at[np.uint64(j >> TILE_BITS), np.uint64(i >> TILE_BITS)]
             # `plain_m` becomes the distance to the nearest thing that looks different.
             on_road, on_paving, marking, dash, light, plain_m = 0.0, 0.0, 0.0, 0.0, 1.0, cell_m
             if tile >= 0:
-                node = (tile, j & (TILE - 1), i & (TILE - 1), x - i, y - j)
+                first = CHANNELS * ((tile * (TILE + 1) + j % TILE) * (TILE + 1) + i % TILE)
+                node = (first, x - i, y - j)
                 sunlit_m = _read(tiles, node, SHADOW)[0]
                 light -= paint.shadow * unit(0.5 - sunlit_m * shadow_sharpness)
                 edge_m, east, north = _read(tiles, node, EDGE)
-                if tiles[tile, node[1], node[2], LATER_EDGE] < edge_m + 2 * cell_m:
+                if tiles[np.uint64(first + LATER_EDGE)] < edge_m + 2 * cell_m:
                     later = _read(tiles, node, LATER_EDGE)
                     if later[0] < edge_m:
                         edge_m, east, north = later
@@ -228,11 +229,14 @@ def draw_ground(
                                 tiles, node, footprint, cell_m, paint.centre_line_m, paint.dash_m
                             )
                 plain_m = min(plain_m, abs(sunlit_m) - 0.5 / shadow_sharpness)
-            same = 1 + int(max(0.0, 0.9 * plain_m - blur_limit_m / 2) * per_width_m)
-            for each in range(column, min(column + same, width)):
-                road[each], paved[each] = on_road * paint.paved, on_paving * paint.paved
-                marked[each], dashed[each], lit[each] = min(marking + dash, 1.0), dash, light
-            column += same
+            last_alike = column + (0.9 * plain_m - blur_limit_m / 2) * per_width_m
+            while True:
+                at = np.uint64(column)
+                road[at], paved[at] = on_road * paint.paved, on_paving * paint.paved
+                marked[at], dashed[at], lit[at] = min(marking + dash, 1.0), dash, light
+                column += 1
+                if column > last_alike or column == width:
+                    break
 
         has_tiles = min(paint.tile_length_m, paint.tile_width_m) > 0
         for column in range(width if has_tiles or paint.uneven_light else 0):
@@ -271,9 +275,11 @@ def draw_ground(
 
         row = lines.row[line]
         if line + 1 == len(lines.row) or lines.row[line + 1] != row:
+            pixels = image[row].ravel()
             for column in range(width):
                 for channel in range(3):
-                    image[row, column, channel] = np.uint8(min(max(total[channel, column], 0), 255))
+                    value = min(max(np.int32(total[channel, column]), 0), 255)
+                    pixels[np.uint64(3 * column + channel)] = value
             total[:] = 0
 
 
