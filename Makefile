@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint format
+.PHONY: install environments demo test lint format
 
 install: $(INSTALLED)
 
@@ -32,3 +32,5 @@ format: $(INSTALLED)
 # Suites with an environment of their own: ROS 2, Gazebo, SLURM and the lowest versions.
 include $(wildcard tests/*/suite.mk)
 include benchmarks/bench.mk
+
+environments: $(INSTALLED) $(SUITE_ENVIRONMENTS)

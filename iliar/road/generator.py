@@ -11,27 +11,29 @@ from iliar.road.path import Road
 WIDTH_RANGE_M = (7.0, 25.0)
 MIN_RADIUS_M = 7.0
 CROSSING_SHARE = 0.15
-# A model car's track has to fit in a room, so it winds far more tightly for its width.
-MODEL_NARROWEST_M = 9.6
+WINDING_NARROWEST_M = 9.6
 MODEL_MIN_RADIUS_M = 5.5
 
 # Complex position and radius, in metres.
 Corner = tuple[complex, float]
 
 
-def generate_road(seed: int, scale: float = 1.0) -> Road:
-    """Below full size, it is a model car's track."""
+def generate_road(seed: int, scale: float = 1.0, winding: bool = False) -> Road:
+    """A `winding` circuit turns every few widths, as in a town. A model car's track always does."""
     rng = np.random.default_rng(seed)
-    is_model, (low_m, high_m) = scale < 1, WIDTH_RANGE_M
-    if is_model:
-        width_m, crosses = rng.uniform(low_m := MODEL_NARROWEST_M, high_m), False
+    winding, (low_m, high_m) = winding or scale < 1, WIDTH_RANGE_M
+    if winding:
+        width_m, crosses = rng.uniform(low_m := WINDING_NARROWEST_M, high_m), False
+        min_radius_m = MODEL_MIN_RADIUS_M if scale < 1 else MIN_RADIUS_M
     else:
         width_m = low_m + (high_m - low_m) * rng.beta(1.2, 2.6)
         crosses = rng.random() < CROSSING_SHARE
+        min_radius_m = max(MIN_RADIUS_M, width_m / 2 + 1)
     clockwise = rng.random() < 0.5
-    min_radius_m = MODEL_MIN_RADIUS_M if is_model else max(MIN_RADIUS_M, width_m / 2 + 1)
     while True:
-        corners = _draw_folded(rng, width_m) if is_model else _draw(rng, width_m, crosses)
+        corners = (
+            _draw_folded(rng, width_m, min_radius_m) if winding else _draw(rng, width_m, crosses)
+        )
         corners_m, radii_m = map(np.array, zip(*corners, strict=True))
         xy_m = round_corners(corners_m.conj() if clockwise else corners_m, radii_m)
         if _is_drivable(xy_m, width_m, min_radius_m, crosses):
@@ -43,7 +45,7 @@ def generate_road(seed: int, scale: float = 1.0) -> Road:
     return fit_road(scale * xy_m, left_m, right_m, f"random:{seed}", closed=True)
 
 
-def _draw_folded(rng: np.random.Generator, width_m: float) -> list[Corner]:
+def _draw_folded(rng: np.random.Generator, width_m: float, min_radius_m: float) -> list[Corner]:
     """A loop on a square grid, grown by pushing its sides out. Skipped points make diagonals."""
     loop: list[complex] = [0, 1, 2, 3, 3 + 1j, 2 + 1j, 1 + 1j, 1j]
     count = 2 * rng.integers(7, 14)
@@ -59,7 +61,7 @@ def _draw_folded(rng: np.random.Generator, width_m: float) -> list[Corner]:
     return [
         (
             pitch_m * (place + complex(*rng.uniform(-0.15, 0.15, 2))),
-            _log_uniform(rng, 0.8 * MODEL_MIN_RADIUS_M, 50),
+            _log_uniform(rng, 0.8 * min_radius_m, 50),
         )
         for place in (loop[3], *places, loop[0])
     ]

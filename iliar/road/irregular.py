@@ -1,4 +1,4 @@
-"""A drawn road is too tidy to learn from: real ones wander, and widen on one side."""
+"""A drawn road is too tidy to learn from: real ones wander, and widen here and there."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -9,6 +9,9 @@ from iliar.road.path import Road
 # In widths of the road: how far each strays at most, and over what length.
 WANDER, WANDER_LENGTH = 0.04, 1.2
 WIDENING, WIDENING_LENGTH = 0.16, 2.5
+# A corner as tight as this can be wider by so many widths, until its inner edge comes to a point.
+TIGHT_RADIUS_M, CORNER_WIDENING = 15.0, 1.2
+CORNER_EASING_M = (4.0, 15.0)
 
 
 def make_irregular(
@@ -33,3 +36,15 @@ def make_irregular(
     left_m, right_m = (np.maximum(bumps_m(WIDENING, WIDENING_LENGTH), 0) for _ in range(2))
     left_m, right_m = at.left_width_m + left_m, at.right_width_m + (right_m if lopsided else left_m)
     return fit_road(wandering_m, left_m, right_m, road.name, closed=True)
+
+
+def widen_corners(road: Road, rng: np.random.Generator) -> Road:
+    """For a closed road at full size. The tighter a corner, the more it widens, on both sides."""
+    at = road.points
+    tightness = np.minimum(np.abs(at.curvature_per_m) * TIGHT_RADIUS_M, 1)
+    eased = gaussian_filter1d(
+        tightness, rng.uniform(*CORNER_EASING_M) / road.spacing_m, mode="wrap"
+    )
+    width_m = np.median(at.left_width_m + at.right_width_m)
+    more_m = rng.uniform(0, CORNER_WIDENING) * width_m / 2 * eased
+    return Road(road.xy_m, at.left_width_m + more_m, at.right_width_m + more_m, road.name)

@@ -17,7 +17,7 @@ from iliar.recording.chunk import Sample
 from iliar.recording.recorder import Recorder
 from iliar.road.circuits import load_circuits
 from iliar.road.generator import generate_road
-from iliar.road.irregular import make_irregular
+from iliar.road.irregular import make_irregular, widen_corners
 from iliar.road.path import Road
 from iliar.sim.base import World
 from iliar.sim.loop import drive
@@ -31,11 +31,13 @@ from iliar.workflows.parallel import Report, run_jobs
 FIRST_TRAINING_SEED = 10**9
 RESULTS = ("episode_[0-9][0-9][0-9][0-9]*",)
 MILD_APPEARANCE_SHARE = 0.5  # of the appearances, which vary by only a part of `variety`
-LOPSIDED_SHARE = 0.4  # of the drawn circuits, whose centre line strays from their middle
+# Of the drawn circuits: whose centre line strays from their middle; and, at full size, which wind,
+# and whose corners widen.
+LOPSIDED_SHARE, WINDING_SHARE, WIDE_CORNERS_SHARE = 0.4, 0.08, 0.55
 SWAY_WHEELBASES, MAX_SWAY_SHARE = 0.9, 0.65  # the share is of the way to the nearer edge
 MODEL_SWAY_WHEELBASES = 1.6  # a model car's track is wider for its length
-# An episode on a drawn circuit starts up to this far before a place that is likelier in a corner.
-LEAD_S = 10.0
+# An episode on a drawn circuit starts before a place that is likelier in a corner.
+MAX_LEAD_SHARE = 0.85  # of the episode's length
 STRAIGHT_WEIGHT = 0.008  # what a straight counts as: a curvature, times the wheelbase
 
 log = logging.getLogger(__name__)
@@ -97,8 +99,7 @@ def record_episode(
     road_seed, noise_seed = rng.integers(2**31, size=2).tolist()
     road, lopsided = episode.road, episode.road is None and rng.random() < LOPSIDED_SHARE
     if road is None:
-        drawn = generate_road(FIRST_TRAINING_SEED + road_seed, config.vehicle.scale)
-        road = make_irregular(drawn, config.variety, rng, lopsided)
+        road = _draw_road(config, FIRST_TRAINING_SEED + road_seed, lopsided, rng)
     task = config.build_task(road)
     line, lane_offset_m = task.road, config.driving.lane_offset_m
     start_m = _start_m(config, line, episode, rng)
@@ -140,6 +141,15 @@ def record_episode(
     return departures
 
 
+def _draw_road(config: CollectConfig, seed: int, lopsided: bool, rng: np.random.Generator) -> Road:
+    scale, variety = config.vehicle.scale, config.variety
+    is_varied = scale == 1 and variety > 0
+    road = generate_road(seed, scale, is_varied and rng.random() < variety * WINDING_SHARE)
+    road = make_irregular(road, variety, rng, lopsided)
+    wide_corners = is_varied and rng.random() < variety * WIDE_CORNERS_SHARE
+    return widen_corners(road, rng) if wide_corners else road
+
+
 def _start_m(
     config: CollectConfig, line: Road, episode: Episode, rng: np.random.Generator
 ) -> float:
@@ -150,7 +160,8 @@ def _start_m(
     # Corners are rare, and hold most of a network's error.
     weights = np.abs(line.points.curvature_per_m) * config.vehicle.wheelbase_m + STRAIGHT_WEIGHT
     place_m = rng.choice(line.stations_m, p=weights / weights.sum())
-    return float(place_m - rng.random() * LEAD_S * config.driving.cruise_mps) % line.length_m
+    lead_s = rng.uniform(0, MAX_LEAD_SHARE) * episode.frames * config.driving.period_s
+    return float(place_m - lead_s * config.driving.cruise_mps) % line.length_m
 
 
 def _sway_m(config: CollectConfig, line: Road) -> float:

@@ -1,5 +1,6 @@
 # A Donkeycar's environment: Python 3.12, donkeycar, and of iliar's dependencies only the car's.
 DONKEY_VENV := $(CURDIR)/.venv-donkeycar-part
+SUITE_ENVIRONMENTS += .venv-donkeycar-part/.installed
 
 .PHONY: test-donkeycar
 

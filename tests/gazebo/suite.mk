@@ -2,6 +2,7 @@ GAZEBO_INSTALLED := .venv-gazebo/.installed
 # Mesa draws the cameras in software, so no graphics driver is needed. Xvfb is for the tests.
 GAZEBO_PACKAGES := python=3.11 gz-sim=10.1 gz-sim-python gz-math-python gz-msgs-python \
 	gz-transport-python mesa-llvmpipe xorg-xvfb-server
+SUITE_ENVIRONMENTS += $(GAZEBO_INSTALLED)
 
 .PHONY: gazebo test-gazebo
 

@@ -5,6 +5,7 @@ LOWEST_TESTS := tests/camera tests/recording/converters tests/recording/test_dat
 	tests/analysis/test_dashboard.py tests/control/test_cockpit.py tests/learning/test_models.py \
 	$(addprefix tests/workflows/test_,audit.py collect.py evaluate.py) \
 	$(addprefix tests/workflows/training/test_,sweep.py track.py)
+SUITE_ENVIRONMENTS += .venv-lowest/.installed
 
 .PHONY: test-lowest
 

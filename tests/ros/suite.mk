@@ -2,6 +2,7 @@
 # is not the one in .venv. Needs x86-64 Linux and a C++ compiler.
 ROS_VENV := $(CURDIR)/.venv-ros
 ROS_ENV := PATH="$(ROS_VENV)/bin:$$PATH" AMENT_PREFIX_PATH="$(ROS_VENV)"
+SUITE_ENVIRONMENTS += .venv-ros/.installed
 
 .PHONY: test-ros measure-ros
 

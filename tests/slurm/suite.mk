@@ -3,6 +3,7 @@ SLURM_ROOT := $(CURDIR)/.venv-slurm
 SLURM_PACKAGES := slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge libmunge2 iproute2
 SLURM_APT := apt-get --quiet=2 -o Debug::NoLocking=true -o APT::Sandbox::User=$$(id -un) \
 	-o Dir::State::Lists="$(SLURM_ROOT)/apt/lists" -o Dir::Cache="$(SLURM_ROOT)/apt"
+SUITE_ENVIRONMENTS += .venv-slurm/.installed
 
 .PHONY: test-slurm
 

@@ -6,7 +6,8 @@ from iliar.config.schemas import CollectConfig
 from iliar.errors import UserError
 from iliar.recording.dataset import open_dataset
 from iliar.recording.sidecar import read_sidecar
-from iliar.workflows.collect import _random_appearance, collect
+from iliar.road.generator import generate_road
+from iliar.workflows.collect import _draw_road, _random_appearance, collect
 from tests.driving import rms, straight
 
 
@@ -58,6 +59,23 @@ def test_appearances_gather_round_the_given_one_and_still_reach_far():
     off_deg = np.abs([world.rig.pitch_down_deg - 10 for world in worlds])
     assert (off_deg < 0.5).mean() > 0.35 and 1.9 < off_deg.max() <= 2
     assert min(world.scene.visibility_m for world in worlds) < 45
+
+
+def test_drawn_roads_have_tight_corners_that_are_narrow_and_some_whose_inner_edge_is_a_point():
+    config, rng, widths_m, pointed = compose(CollectConfig), np.random.default_rng(0), [], 0
+    for seed in range(40):
+        at = _draw_road(config, seed, False, rng).points
+        tight = np.abs(at.curvature_per_m) > 1 / 12
+        widths_m += [*(at.left_width_m + at.right_width_m)[tight]]
+        pointed += (at.left_width_m * np.abs(at.curvature_per_m)).max() > 1
+    assert min(widths_m) < 9 and 5 <= pointed <= 20
+
+
+def test_without_variety_a_drawn_road_is_the_generators_own():
+    config, rng = compose(CollectConfig, ["variety=0"]), np.random.default_rng(0)
+    for seed in range(10):
+        drawn, plain = _draw_road(config, seed, False, rng), generate_road(seed)
+        assert np.array_equal(drawn.points, plain.points)
 
 
 def test_a_lopsided_road_always_shows_where_its_centre_line_is():
