@@ -30,14 +30,15 @@ def measure(root: str, batch_size: int) -> None:
     def rate(batches: Iterable[Batch]) -> float:
         torch.cuda.synchronize()
         count, started_s = 0, time.perf_counter()
-        for views, _, labels in batches:
+        for batch in batches:
             with torch.autocast("cuda", torch.bfloat16):
-                predicted = network.predict(views, None)
-                loss = (predicted["steering_rad"] - labels["steering_rad"]).square().mean()
+                predicted = network.predict(batch.images, batch.speed_mps)
+                error_rad = predicted["steering_rad"] - batch.labels["steering_rad"].nan_to_num()
+                loss = error_rad.square().mean()
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-            count += len(views)
+            count += len(batch.images)
         torch.cuda.synchronize()
         return count / (time.perf_counter() - started_s)
 
