@@ -18,3 +18,4 @@ warp_roll_factor: 0.25 # of that; more makes the distance to the road's edges ha
 warp_factor: 1.7 # on warp_share and warp_offset_wheelbases
 warp_bend_share: 0.3 # of the field of view, by which a bend that is put into the road turns
 warp_epoch_frames: 18000 # a shorter drive is repeated in each epoch, up to this
+remove_wander: true # learn the line that the driver meant, not each swerve; it needs warps

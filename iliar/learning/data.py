@@ -61,6 +61,8 @@ class DrivingData(pl.LightningDataModule):
             name: output.labels(dataset, self.selection, settings).astype(np.float32)
             for name, output in spec.named_outputs().items()
         }
+        self._recorded_labels = self._labels
+        self.removes_wander = augmentation.remove_wander and spec.path_scale is not None
         self._store = ImageStore(dataset, spec)
         self._damage_told = len(dataset.damage)
         self._ready = False
@@ -121,14 +123,20 @@ class DrivingData(pl.LightningDataModule):
         return Batches(rows, self.settings.batch_size, feed)
 
     def val_dataloader(self) -> Batches:
-        def plain(batch: Batch) -> Batch:
-            return batch._replace(
-                images=to_unit_range(self.spec.crop_stored(batch.images)), rows=None
-            )
-
         # Every process validates on all of it, so that none is padded and all agree when to stop.
         rows = self.selection.validation
-        return Batches(lambda: rows, self.settings.batch_size, partial(self._feed, plain))
+        return Batches(lambda: rows, self.settings.batch_size, partial(self._feed, self.plain))
+
+    def move_line(self, left_m: np.ndarray) -> None:
+        """Teach a line whose points lie so far left of the recorded ones. Validation keeps its."""
+        rows = self.selection.train[left_m[self.selection.train].any(axis=1)]
+        self._labels = {name: labels.copy() for name, labels in self._recorded_labels.items()}
+        if not len(rows):
+            return
+        for name, output in self.spec.named_outputs().items():
+            labels = self._labels[name]
+            parts = (torch.from_numpy(each[rows]) for each in (labels, left_m, self._speed_mps))
+            labels[rows] = output.move_line(*parts).numpy()
 
     def load(self, rows: np.ndarray) -> Batch:
         shape = (len(rows), *self.spec.stored_shape)
@@ -139,6 +147,10 @@ class DrivingData(pl.LightningDataModule):
             for values in labels.values():
                 values[broken] = torch.nan
         return Batch(images, torch.from_numpy(self._speed_mps[rows]), labels, rows)
+
+    def plain(self, batch: Batch) -> Batch:
+        """A loaded batch as the network takes it, without augmentation."""
+        return batch._replace(images=to_unit_range(self.spec.crop_stored(batch.images)), rows=None)
 
     def _augmented(self, batch: Batch, rng: np.random.Generator) -> Batch:
         if self._viewpoints:

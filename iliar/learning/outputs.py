@@ -79,6 +79,12 @@ class Output(ABC):
         """The labels of the same frames with a bend put into the road."""
         return labels
 
+    def move_line(
+        self, labels: torch.Tensor, left_m: torch.Tensor, speed_mps: torch.Tensor
+    ) -> torch.Tensor:
+        """The labels of the same frames for a line whose points lie so much further left."""
+        return labels
+
     def targets(self, labels: Named, predicted: Named) -> torch.Tensor:
         """What to learn from a batch, given all its labels and predictions."""
         return labels[self.name]
@@ -139,6 +145,16 @@ class Steering(Output):
         places_m = ahead_m[:, None] + vehicle.wheelbase_m * torch.arange(3, device=labels.device)
         bend_per_m = bend.left_m(places_m).diff(n=2)[:, 0] / vehicle.wheelbase_m**2
         return self._with_more(labels, bend_per_m)
+
+    def move_line(
+        self, labels: torch.Tensor, left_m: torch.Tensor, speed_mps: torch.Tensor
+    ) -> torch.Tensor:
+        assert self.spec.setup is not None
+        step_m = self.spec.setup.vehicle.wheelbase_m
+        # From the new line, the car seems to have moved the other way.
+        shift = Shift(-left_m[:, 0], (left_m[:, 0] - left_m[:, 1]) / step_m, speed_mps)
+        bend_per_m = left_m[:, ::2].diff(n=2)[:, 0] / (2 * step_m) ** 2
+        return self._with_more(self.shift(labels, shift), bend_per_m)
 
     def _with_more(self, labels: torch.Tensor, curvature_per_m: torch.Tensor) -> torch.Tensor:
         assert self.spec.setup is not None
@@ -231,6 +247,13 @@ class LineAhead(Output):
     def bend(self, labels: torch.Tensor, bend: Bend, speed_mps: torch.Tensor) -> torch.Tensor:
         ahead_m, left_m = labels.unbind(-1)
         return torch.stack([ahead_m, left_m + bend.left_m(ahead_m)], dim=-1)
+
+    def move_line(
+        self, labels: torch.Tensor, left_m: torch.Tensor, speed_mps: torch.Tensor
+    ) -> torch.Tensor:
+        points_m = torch.view_as_complex(labels)
+        heading_rad = torch.gradient(points_m, dim=1)[0].angle().nan_to_num()
+        return torch.view_as_real(points_m + 1j * left_m * torch.exp(1j * heading_rad))
 
     def decode(self, values: torch.Tensor, speed_mps: torch.Tensor | None) -> torch.Tensor:
         if self._mean_m.device != values.device:

@@ -69,13 +69,15 @@ class AugmentSettings(Settings):
     warp_bend_share: Fraction = 0.0
     warp_factor: NonNegative = 1.0
     warp_epoch_frames: Frames = 6000
+    remove_wander: bool = False
     fault_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     transforms: dict[str, Target] = Field(default_factory=dict)  # each from a Batch to a Batch
 
     def for_labels(self, from_hindsight: bool) -> Self:
         """An expert's collection has recoveries and corners enough. A person's drive has not."""
         if not from_hindsight or not self.warp_share:
-            return self.model_copy(update={"warp_bend_share": 0.0, "warp_epoch_frames": 0})
+            unused = {"warp_bend_share": 0.0, "warp_epoch_frames": 0, "remove_wander": False}
+            return self.model_copy(update=unused)
         more = {
             "warp_share": min(self.warp_factor * self.warp_share, 1.0),
             "warp_offset_wheelbases": self.warp_factor * self.warp_offset_wheelbases,

@@ -15,6 +15,7 @@ from iliar.learning.distributed import Cluster
 from iliar.learning.recipe import Recipe, TrainerSettings
 from iliar.learning.run_folder import RunFolder
 from iliar.learning.threads import AdaptiveThreads
+from iliar.learning.wander import RemoveWander
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ def new_trainer(recipe: Recipe, run: RunFolder, cluster: Cluster, history: Histo
         ]
     callbacks += [
         AdaptiveThreads(cluster.processes_sharing_cores),
+        RemoveWander(),
         KeepSigtermHandler(),
         history,
         RunCheckpoint(

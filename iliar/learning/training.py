@@ -18,6 +18,7 @@ from iliar.learning.checkpoint import load_checkpoint
 from iliar.learning.distributed import Cluster, global_rank
 from iliar.learning.export import export_onnx
 from iliar.learning.module import DrivingModule
+from iliar.learning.predicted_paths import validation_path_r2
 from iliar.learning.recipe import Recipe
 from iliar.learning.run_folder import RunFolder
 from iliar.learning.threads import torch_threads
@@ -90,6 +91,9 @@ class Training:
             self._refuse_divergence(np.abs(train_rad).mean())
         with torch_threads(1):
             checkpoint = load_checkpoint(run.best_checkpoint)
+            # No picture tells when a person taps a key, but it does tell where the taps lead.
+            if not beats_constant and data.spec.from_hindsight and data.spec.path_scale:
+                beats_constant = validation_path_r2(checkpoint.network, data) > needed_r2
         error_of_mean = ((validation_rad - train_rad.mean()) ** 2).mean()
         return {
             **best,
