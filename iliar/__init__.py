@@ -8,6 +8,9 @@ __version__ = "0.3.0"
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# Users of mirrors set decades here, which overflows a timer in the hub's HTTP client.
+if (_seconds := os.environ.get("HF_HUB_ETAG_TIMEOUT", "")).isdecimal():
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(_seconds), 24 * 3600))
 
 # Their arrays are small here, and their threads would stall each other on a busy machine.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

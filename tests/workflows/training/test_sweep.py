@@ -82,7 +82,9 @@ def test_prefetch_copies_weights_for_another_machine():
     Path("own.safetensors").write_bytes(b"weights")
     assert command("prefetch", ["model.weights=own.safetensors", "out=weights"]) is None
     assert Path("weights/resnet18.safetensors").read_bytes() == b"weights"
-    assert "already exists" in command("prefetch", ["out=weights"])
+    Path("other.safetensors").write_bytes(b"other weights")
+    other = ["model.weights=other.safetensors", "out=weights"]
+    assert "already exists" in command("prefetch", other)
     assert "lost.safetensors" in command("prefetch", ["model.weights=lost.safetensors"])
 
 
