@@ -1,6 +1,7 @@
-"""Times the nodes: python tests/ros/measure.py MODEL [start] [latency] [faults]. No test."""
+"""Times the nodes: python tests/ros/measure.py MODEL [start] [latency] [faults] [lap]."""
 
 import bisect
+import os
 import random
 import signal
 import sys
@@ -14,10 +15,12 @@ from actors import CAMERAS, FROZEN, LIVE, STOP_NM, Cameras, Commands, Gamepad, g
 from geometry_msgs.msg import TwistStamped
 from harness import PACKAGE, Bench, colcon_build, until
 from launch_file import Launch
+from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Float64
 
 from iliar.config.ros import NodeConfig, compose_node
+from iliar.road.circuits import load_circuit
 
 FRAMES = 1200
 TRIALS = 20
@@ -53,6 +56,25 @@ def latency(bench, model):
     ]
     rate_hz = FRAMES / (images.times_s[first + FRAMES] - images.times_s[first])
     report(f"camera to steering over {FRAMES} frames at {rate_hz:.2f} Hz", delays_ms)
+
+
+def lap(bench, model):
+    """Of the circuit in the variable CIRCUIT, in real time."""
+    circuit = os.environ.get("CIRCUIT", "circuit3")
+    length_m = load_circuit(circuit).length_m
+    cte, odometry = bench.listen(Float64, "/dist_to_path"), bench.listen(Odometry, "/audibot/odom")
+    Launch(bench, "autopilot.launch.xml", onnx_filename=str(model), circuit=circuit)
+    until(lambda: len(odometry) > 100)
+    driven_m = 0.0
+    while driven_m < length_m:
+        time.sleep(1)
+        places = [each.pose.pose.position for each in list(odometry)]
+        before_m, driven_m = driven_m, np.abs(np.diff([complex(p.x, p.y) for p in places])).sum()
+        if driven_m == before_m:
+            sys.exit(f"The car stopped after {driven_m:.0f} m.")
+    speed_mps = driven_m / (odometry.times_s[-1] - odometry.times_s[0])
+    rms_m, most_m = np.sqrt(np.mean(np.square(cte))), np.abs(cte).max()
+    print(f"a lap at {speed_mps:.2f} m/s: CTE RMS {rms_m:.3f} m, most {most_m:.2f} m")
 
 
 def faults(bench, model):
@@ -112,7 +134,7 @@ if __name__ == "__main__":
     model = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder:
         prefix = colcon_build(Path(folder))
-        for measure in (start, latency, faults):
+        for measure in (start, latency, faults, lap):
             if measure.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 with closing(Bench(prefix, Path(folder))) as bench:
                     measure(bench, model)
