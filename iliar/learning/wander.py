@@ -43,13 +43,14 @@ def corrections_m(geometry: DatasetGeometry, seen_lines_m: np.ndarray) -> np.nda
 
     `seen_lines_m` are NaN for frames that the network was not shown.
     """
-    driven_m, seen_m = (
-        each[..., 0] + 1j * each[..., 1] for each in (geometry.lines_ahead_m, seen_lines_m)
+    before_m, driven_m, after_m = (
+        _point_m(geometry.lines_ahead_m, COMPARED_POINT + step) for step in (-1, 0, 1)
     )
-    forward = np.exp(1j * np.angle(np.gradient(driven_m, axis=1)))
-    left_m = ((seen_m - driven_m) * forward.conj()).imag[:, COMPARED_POINT]
+    forward = np.exp(1j * np.angle(after_m - before_m))
+    left_m = ((_point_m(seen_lines_m, COMPARED_POINT) - driven_m) * forward.conj()).imag
     known = np.isfinite(left_m) & geometry.in_hindsight
-    moves_m, wander_wheelbases = np.zeros(driven_m.shape, np.float32), np.zeros(len(driven_m))
+    moves_m = np.zeros((len(left_m), LINE_POINTS), np.float32)
+    wander_wheelbases = np.zeros(len(left_m))
     for run in geometry.runs:
         if (own := known[run.rows]).any():
             values_m = np.interp(run.time_s, run.time_s[own], left_m[run.rows[own]])
@@ -57,9 +58,14 @@ def corrections_m(geometry: DatasetGeometry, seen_lines_m: np.ndarray) -> np.nda
                 gaussian_filter1d(values_m, spread_s * run.setup.rate_hz)
                 for spread_s in (STEADYING_S, SLOWEST_WANDER_S)
             )
+            wander_m = steady_m - mean_m
             along_m, wheelbase_m = distances_m(run.poses), run.setup.vehicle.wheelbase_m
             ahead_m = wheelbase_m * (np.arange(LINE_POINTS) - COMPARED_POINT)
-            moves_m[run.rows] = np.interp(along_m[:, None] + ahead_m, along_m, steady_m - mean_m)
-            wander_wheelbases[run.rows] = (steady_m - mean_m) / wheelbase_m
+            moves_m[run.rows] = np.interp(along_m[:, None] + ahead_m, along_m, wander_m)
+            wander_wheelbases[run.rows] = wander_m / wheelbase_m
     wanders = known.any() and wander_wheelbases[known].std() > MIN_WANDER_WHEELBASES
     return moves_m * geometry.in_hindsight[:, None] * wanders
+
+
+def _point_m(lines_m: np.ndarray, number: int) -> np.ndarray:
+    return lines_m[:, number, 0] + 1j * lines_m[:, number, 1]
