@@ -22,6 +22,7 @@ COLUMNS = {
     "metrics.drive/departures": "departures",
     "metrics.drive/distance_m": "distance_m",
     "metrics.drive/cte_rms_m": "cte_rms_m",
+    "metrics.drive/cte_max_m": "cte_max_m",
     "metrics.drive/mean_speed_mps": "speed_mps",
 }
 
@@ -44,15 +45,16 @@ def table(runs: pd.DataFrame) -> str:
     rows = [
         [
             f"`{label}`" if "=" in str(label) else label,
-            f"{seeds.distance_m.sum() / 1000:.0f}",
+            f"{seeds.distance_m.sum() / 1000:.1f}",
             f"{seeds.departures.sum():.0f}",
             f"{seeds.stops.sum():.0f}",
             ", ".join(f"{rms_m:.3f}" for rms_m in seeds.cte_rms_m),
-            f"{seeds.speed_mps.min():.1f}",
+            f"{seeds.cte_max_m.max():.2f}",
+            f"{seeds.speed_mps.min():.2f}",
         ]
         for label, seeds in runs.groupby("label", sort=False)
     ]
-    headings = ["", "km", "Departures", "Stops", "CTE RMS, m", "Mean speed, m/s"]
+    headings = ["", "km", "Departures", "Stops", "CTE RMS, m", "CTE max, m", "Mean speed, m/s"]
     return tabulate(rows, headings, "github", disable_numparse=True)
 
 
