@@ -1,8 +1,22 @@
-"""What any worker process needs."""
+"""What iliar's commands and their worker processes need."""
 
+import atexit
+import gc
 import os
 import threading
 import time
+from functools import cache
+
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+@cache
+def collect_garbage_rarely() -> None:
+    """PyTorch and MLflow make so many objects that searching them adds seconds to a command."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    # These run in reverse order: one last search, in place of the several of Python's own exit.
+    atexit.register(gc.freeze)
+    atexit.register(gc.collect)
 
 
 def exit_with_parent(parent_id: int) -> None:

@@ -5,7 +5,6 @@ Needing no gradients, it works for any ONNX file that meets the contract.
 
 import cv2
 import numpy as np
-import onnx
 
 from iliar.camera import jpeg
 from iliar.camera.rig import Frames
@@ -46,6 +45,11 @@ class CameraAttention:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
+        self._names: list[str] = []
+        if b"Softmax" not in policy.path.read_bytes():
+            return
+        import onnx  # slow to load
+
         model = onnx.shape_inference.infer_shapes(onnx.load(policy.path))
         softmaxes = {node.output[0] for node in model.graph.node if node.op_type == "Softmax"}
         between_cameras = [

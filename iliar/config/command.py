@@ -22,6 +22,7 @@ from iliar.config.compose import CONFIG_MODULE, Schema, plain_errors
 from iliar.config.overrides import prepare
 from iliar.config.sweep import Sweep, job_config, plan_sweep, task_overrides
 from iliar.errors import UserError
+from iliar.processes import collect_garbage_rarely
 
 INTERRUPTED_STATUS = 130
 # What base.yaml says, for a config file that does not build on it, such as a run's own.
@@ -51,6 +52,7 @@ def run_command(schema: type[Schema], job: str, around_sweep: str | None = None)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to clean up
     sys.argv[1:] = _for_hydra(sys.argv[1:])
     show_messages()
+    collect_garbage_rarely()
     sweep: Sweep | None = None
 
     def start_sweep(config: DictConfig) -> None:
@@ -61,7 +63,8 @@ def run_command(schema: type[Schema], job: str, around_sweep: str | None = None)
 
     @hydra.main(f"pkg://{CONFIG_MODULE}", schema.name, version_base="1.3")
     def run_job(values: DictConfig) -> Any:
-        show_messages()
+        show_messages()  # again, because a launcher may run this in another process
+        collect_garbage_rarely()
         logging.getLogger().setLevel(logging.WARNING)  # Hydra lets every library's chatter through
         running = HydraConfig.get()
         overrides, in_sweep = task_overrides(running), running.mode == RunMode.MULTIRUN

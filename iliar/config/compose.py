@@ -18,7 +18,6 @@ from iliar.config.schemas import Config
 from iliar.errors import UserError
 
 CONFIG_MODULE = "iliar.conf"
-QUICK = "quick"  # a context of validation that leaves out the checks which import torch
 Schema = TypeVar("Schema", bound=Config)
 
 

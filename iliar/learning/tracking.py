@@ -16,6 +16,7 @@ from filelock import FileLock
 from iliar.errors import UserError
 from iliar.keys import short_key
 from iliar.learning.run_folder import RunFolder, find_runs
+from iliar.processes import collect_garbage_rarely
 
 # MLflow's own defaults, so that a plain `mlflow ui` in the same folder finds the runs.
 DATABASE, ARTIFACTS = Path("mlflow.db"), Path("mlruns")
@@ -136,4 +137,5 @@ def _follow(sweep: str, folders: list[Path]) -> None:
 
 if __name__ == "__main__":
     logging.basicConfig(format="Warning: %(message)s")
+    collect_garbage_rarely()
     _follow(sys.argv[1], [Path(folder) for folder in sys.argv[2:]])
