@@ -2,6 +2,8 @@
 
 import inspect
 import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Annotated, Any
 
@@ -36,13 +38,27 @@ def instantiate(
 
     Of `defaults`, the class gets those that it has a parameter for and that `keys` leave open.
     """
-    try:
+    with _as_user_error(key, keys):
         # In two steps, so that Hydra does not copy the objects among the arguments.
         factory = hydra_instantiate(keys, _partial_=True, _convert_="all")
         for name, value in (defaults or {}).items():
             if name not in keys and name in inspect.signature(factory).parameters:
                 keywords[name] = value
         return factory(*arguments, **keywords)
+
+
+def check_target(key: str, keys: Target) -> None:
+    """Refuse a class that is not there, or a key that it does not take, without making one."""
+    with _as_user_error(key, keys):
+        factory = hydra_instantiate({"_target_": keys["_target_"]}, _partial_=True)
+        names = dict.fromkeys(name for name in keys if not name.startswith("_"))
+        inspect.signature(factory).bind_partial(**names)
+
+
+@contextmanager
+def _as_user_error(key: str, keys: Target) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # a constructor can refuse its keys in any way
         reason = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
         raise UserError(

@@ -14,7 +14,7 @@ from iliar.learning.batches import Batch
 from iliar.learning.lanes import in_any_lane
 from iliar.learning.network import Network
 from iliar.learning.outputs import Confidence, LossOptions, Steering
-from iliar.learning.recipe import LOSSES, OptimizerSettings
+from iliar.learning.recipe import OptimizerSettings
 
 WARM_UP_SHARE = 0.1
 
@@ -27,11 +27,7 @@ class DrivingModule(pl.LightningModule):
         super().__init__()
         self.network = network
         self._settings, self._seed, self._description = settings, seed, description
-        loss = settings.loss
-        if isinstance(loss, str):
-            beta = {"beta": settings.smooth_l1_beta} if loss == "smooth_l1" else {}
-            loss = {"_target_": LOSSES.get(loss, loss), **beta}
-        self.criterion = instantiate("optimizer.loss", loss)
+        self.criterion = instantiate("optimizer.loss", settings.loss_keys)
         self.train_loss = MeanMetric(nan_strategy="disable")
         self.worst_batch_mae = MaxMetric(nan_strategy="disable")  # which shows divergence
         # Every process validates on the same frames, so there is nothing to gather.
@@ -108,12 +104,9 @@ class DrivingModule(pl.LightningModule):
         groups = [{"params": [p for p in self.parameters() if p not in known], "lr": settings.lr}]
         if pretrained:
             groups.append({"params": pretrained, "lr": settings.lr * settings.pretrained_lr_share})
-        keys = {"_target_": settings.target, "lr": settings.lr, **(settings.model_extra or {})}
-        if settings.weight_decay:  # some optimisers have no such argument
-            keys["weight_decay"] = settings.weight_decay
         # Fused is faster, but Lightning refuses to clip its gradients in mixed precision.
         fused = {"fused": not self.trainer.gradient_clip_val}
-        return instantiate("optimizer", keys, groups, defaults=fused)
+        return instantiate("optimizer", settings.optimizer_keys, groups, defaults=fused)
 
     def _losses(
         self, predicted: dict[str, torch.Tensor], labels: dict[str, torch.Tensor]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from iliar.component import Component, Target
+from iliar.component import Component, Target, check_target
 from iliar.learning.settings import AugmentSettings, DataSettings, NetworkSettings
 from iliar.settings import Count, Fraction, NonNegative, Positive, Seed, Settings, UserPath
 
@@ -47,6 +47,19 @@ class OptimizerSettings(Settings):
             raise ValueError(f"it should be {', '.join(LOSSES)} or module.Class")
         return loss
 
+    @property
+    def optimizer_keys(self) -> Target:
+        # Some optimisers have no weight decay.
+        decay = {"weight_decay": self.weight_decay} if self.weight_decay else {}
+        return {"_target_": self.target, "lr": self.lr, **decay, **(self.model_extra or {})}
+
+    @property
+    def loss_keys(self) -> Target:
+        if not isinstance(self.loss, str):
+            return self.loss
+        beta = {"beta": self.smooth_l1_beta} if self.loss == "smooth_l1" else {}
+        return {"_target_": LOSSES.get(self.loss, self.loss), **beta}
+
 
 class TrainerSettings(Settings):
     """Any other key is an argument of Lightning's `Trainer`."""
@@ -69,6 +82,10 @@ class TrainerSettings(Settings):
             )
         return self
 
+    @property
+    def trainer_keys(self) -> Target:
+        return {"_target_": "pytorch_lightning.Trainer", **self.model_dump(exclude={"patience"})}
+
 
 class Recipe(Settings):
     model_config = ConfigDict(extra="ignore")
@@ -83,6 +100,20 @@ class Recipe(Settings):
     start_from: UserPath | None
     callbacks: dict[str, Target] = Field(default_factory=dict)
     logger: dict[str, Target] = Field(default_factory=dict)
+
+    def check_targets(self) -> None:
+        """For commands that collect or wait in a queue before they train."""
+        optimizer = self.optimizer
+        check_target("trainer", self.trainer.trainer_keys)
+        check_target("optimizer", optimizer.optimizer_keys)
+        check_target("optimizer.loss", optimizer.loss_keys)
+        if optimizer.scheduler:
+            keys = {key: value for key, value in optimizer.scheduler.items() if key != "interval"}
+            check_target("optimizer.scheduler", keys)
+        groups = {"callbacks": self.callbacks, "logger": self.logger}
+        for group, parts in (groups | {"augment.transforms": self.augment.transforms}).items():
+            for name, keys in parts.items():
+                check_target(f"{group}.{name}", keys)
 
     @property
     def keeps_last_epoch(self) -> bool:

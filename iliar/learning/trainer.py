@@ -47,7 +47,6 @@ def new_trainer(recipe: Recipe, run: RunFolder, cluster: Cluster, history: Histo
     ]
     has_bar = sys.stdout.isatty() or any(isinstance(each, ProgressBar) for each in callbacks)
     defaults = {
-        "_target_": "pytorch_lightning.Trainer",
         "strategy": "ddp" if cluster.size > 1 else "auto",
         "default_root_dir": logs,
         "enable_progress_bar": has_bar,
@@ -57,7 +56,7 @@ def new_trainer(recipe: Recipe, run: RunFolder, cluster: Cluster, history: Histo
     }
     return instantiate(
         "trainer",
-        defaults | settings.model_dump(exclude={"patience"}),
+        defaults | settings.trainer_keys,
         accelerator="cuda" if on_gpu else "cpu",
         precision=_precision(settings, on_gpu),
         callbacks=callbacks,

@@ -45,56 +45,31 @@ class Viewpoints:
     def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
         """From the stored part of each view to the network's, as uint8."""
         assert batch.rows is not None
-        spec, settings = self._spec, self._settings
         mounts, draws = self._mounts[batch.rows], rng.random(len(batch.rows))
-        chosen = (draws < settings.warp_share + self._knock_share) & np.isfinite(mounts[:, 0])
-        images = spec.crop_stored(batch.images).clone(memory_format=torch.contiguous_format)
+        chosen = (draws < self._settings.warp_share + self._knock_share) & np.isfinite(mounts[:, 0])
+        images = self._spec.crop_stored(batch.images).clone(memory_format=torch.contiguous_format)
         if not chosen.any():
             return batch._replace(images=images)
 
+        def on_device(array: np.ndarray) -> torch.Tensor:
+            return torch.from_numpy(array).to(images.device, non_blocking=True)
+
         count, knocked = chosen.sum(), draws[chosen] < self._knock_share
-        spread = np.where(rng.random(count) < WIDE_SHARE, WIDE_FACTOR, 1.0)
-        left_m = rng.normal(0, spread * settings.warp_offset_wheelbases * self._wheelbase_m)
-        least_deg = np.multiply(LEAST_VIEWS_DEG, spec.from_hindsight)
-        turn_view_rad, tilt_view_rad = np.radians(least_deg.clip(self._rig.field_of_view_deg))
-        turn_rad = rng.normal(0, spread * settings.warp_turn_share * turn_view_rad)
-        height_m, pitch_deg, side_deg = mounts[chosen].T[..., None]
-        taken = self._cameras._replace(
-            height_m=height_m,
-            pitch_down_rad=np.radians(pitch_deg),
-            yaw_rad=np.radians(side_deg) * (np.arange(spec.views)[::-1] - spec.views // 2),
-        )
-        tilt = rng.normal(size=(2, count, 1)).clip(-MAX_TILT_DEVIATIONS, MAX_TILT_DEVIATIONS)
-        pitch_rad, roll_rad = tilt * settings.warp_tilt_share * tilt_view_rad
-        wanted = self._cameras.tilted(pitch_rad, settings.warp_roll_factor * roll_rad)
-        wanted = warp.moved(wanted, left_m[:, None], turn_rad[:, None])
-        knocks_rad = _draw_knocks_rad(knocked, spec.views, rng)
+        left_m, turn_rad, wanted = self._draw_poses(count, rng)
+        knocks_rad = _draw_knocks_rad(knocked, self._spec.views, rng)
         wanted = wanted._replace(
             yaw_rad=wanted.yaw_rad + knocks_rad[0],
             pitch_down_rad=wanted.pitch_down_rad + knocks_rad[1],
             roll_rad=wanted.roll_rad + knocks_rad[2],
         )
-
-        bend = self._draw_bends(count, rng)
-
-        def on_device(array: np.ndarray) -> torch.Tensor:
-            return torch.from_numpy(array).to(images.device, non_blocking=True)
+        bend, taken = self._draw_bends(count, rng), self._as_mounted(mounts[chosen])
 
         samples = on_device(np.flatnonzero(chosen))
         views = batch.images[samples].unflatten(1, (-1, 3)).float()
         warped = self._warp(views, taken, wanted, bend)
-        for sample in np.flatnonzero(knocks_rad[0].any(axis=1)).tolist():
-            # The side camera saw what a turned centre one would. Without that, the network would
-            # learn to spot the picture's smeared edge instead of the turn.
-            side = 0 if knocks_rad[0, sample, 1] > 0 else 2
-            half = (
-                np.s_[..., : spec.width_px // 2] if side == 0 else np.s_[..., spec.width_px // 2 :]
-            )
-            cameras = _pick(taken, count, sample, side), _pick(wanted, count, sample, 1)
-            warped[sample, 1][half] = self._warp(views[sample, side][None, None], *cameras)[0, 0][
-                half
-            ]
+        self._fill_from_side_cameras(warped, views, taken, wanted, knocks_rad[0])
         images[samples] = warped.add_(0.5).byte().flatten(1, 2)
+
         moves = on_device(np.array([left_m, turn_rad], np.float32))
         shift, labels = Shift(moves[0], moves[1], batch.speed_mps[samples]), {}
         spoilt = on_device(np.flatnonzero(chosen)[knocked])
@@ -107,6 +82,50 @@ class Viewpoints:
             labels[name] = values.index_copy(0, samples, moved)
             labels[name][spoilt] = output.blind_label
         return batch._replace(images=images, labels=labels)
+
+    def _as_mounted(self, mounts: np.ndarray) -> warp.Camera:
+        height_m, pitch_deg, side_deg = mounts.T[..., None]
+        sides = np.arange(self._spec.views)[::-1] - self._spec.views // 2
+        return self._cameras._replace(
+            height_m=height_m,
+            pitch_down_rad=np.radians(pitch_deg),
+            yaw_rad=np.radians(side_deg) * sides,
+        )
+
+    def _draw_poses(
+        self, count: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, warp.Camera]:
+        """How far each car moves and turns to the left, and its cameras there, tilted a little."""
+        settings = self._settings
+        spread = np.where(rng.random(count) < WIDE_SHARE, WIDE_FACTOR, 1.0)
+        left_m = rng.normal(0, spread * settings.warp_offset_wheelbases * self._wheelbase_m)
+        least_deg = np.multiply(LEAST_VIEWS_DEG, self._spec.from_hindsight)
+        turn_view_rad, tilt_view_rad = np.radians(least_deg.clip(self._rig.field_of_view_deg))
+        turn_rad = rng.normal(0, spread * settings.warp_turn_share * turn_view_rad)
+        tilt = rng.normal(size=(2, count, 1)).clip(-MAX_TILT_DEVIATIONS, MAX_TILT_DEVIATIONS)
+        pitch_rad, roll_rad = tilt * settings.warp_tilt_share * tilt_view_rad
+        tilted = self._cameras.tilted(pitch_rad, settings.warp_roll_factor * roll_rad)
+        return left_m, turn_rad, warp.moved(tilted, left_m[:, None], turn_rad[:, None])
+
+    def _fill_from_side_cameras(
+        self,
+        warped: torch.Tensor,
+        views: torch.Tensor,
+        taken: warp.Camera,
+        wanted: warp.Camera,
+        knock_yaw_rad: np.ndarray,
+    ) -> None:
+        """A side camera saw what a turned centre one would.
+
+        Without that, the network would learn to spot the picture's smeared edge, not the turn.
+        """
+        count, middle = len(views), self._spec.width_px // 2
+        for sample in np.flatnonzero(knock_yaw_rad.any(axis=1)).tolist():
+            to_left = knock_yaw_rad[sample, 1] > 0
+            side, half = (0, np.s_[..., :middle]) if to_left else (2, np.s_[..., middle:])
+            cameras = _pick(taken, count, sample, side), _pick(wanted, count, sample, 1)
+            from_side = self._warp(views[sample, side][None, None], *cameras)[0, 0]
+            warped[sample, 1][half] = from_side[half]
 
     def _draw_bends(self, count: int, rng: np.random.Generator) -> Bend | None:
         share, rig = self._settings.warp_bend_share, self._rig

@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def dagger(config: DaggerConfig) -> RunFolder:
+    config.check_targets()
     roads = {each.road: None for each in plan_episodes(config) if each.road}
     dataset = open_dataset(config.data.roots) if config.data.roots else None
     name, wanted = identify(config, dataset, roads_key(list(roads)))

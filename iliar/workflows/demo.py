@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def demo(config: DemoConfig) -> Path:
+    config.check_targets()
     roads = evaluate.load_checked_circuits(_final_drive(config, Path()))
     claim = ", which the network has never seen" if _check_unseen(config, roads) else ""
     with output_folder(config.out, RESULTS, config.overwrite, "results/demo") as out:

@@ -75,6 +75,7 @@ def _check(configs: Sequence[TrainConfig]) -> None:
     for (roots, _), config in drives.items():
         plan_drive(config, datasets[roots])
     for config in configs:
+        config.check_targets()
         if config.start_from is None:
             fetch_model_weights(config.model.model_dump())
         else:

@@ -11,7 +11,7 @@ from iliar.learning.run_folder import RunFolder
 from iliar.recording.dataset import open_dataset
 from iliar.workflows.dagger import dagger
 from iliar.workflows.demo import demo
-from tests.training import NO_DRIVE, RECORDING, TINY, curve, mlflow_runs, snapshot
+from tests.training import NO_DRIVE, RECORDING, TINY, command, curve, mlflow_runs, snapshot
 from tests.training_fixtures import own_folder, own_store  # noqa: F401
 
 
@@ -54,3 +54,20 @@ def test_dagger_adds_rounds_to_one_run_and_keeps_its_validation_frames():
     assert curve(client, tracked) == [(0, before["val_loss"]), (1, after["val_loss"])]
     best = run.path / f"round_0{run.read_metrics()['best_round']}" / "run"
     assert run.model.read_bytes() == RunFolder(best).model.read_bytes()
+
+
+@pytest.mark.parametrize("verb", ["demo", "dagger"])
+@pytest.mark.parametrize(
+    ("mistake", "named"),
+    [
+        ("+trainer.gradient_clip=1", "gradient_clip"),
+        ("+optimizer.momentum=0.9", "momentum"),
+        ("optimizer.loss=nowhere.Loss", "nowhere"),
+        ("+optimizer.scheduler._target_=torch.optim.StepLR", "optimizer.scheduler"),
+        ("+callbacks.mine._target_=nowhere.Mine", "callbacks.mine"),
+        ("+augment.transforms.mine._target_=nowhere.Mine", "augment.transforms.mine"),
+    ],
+)
+def test_a_mistake_in_a_training_part_is_refused_before_collecting(verb, mistake, named, capsys):
+    assert named in command(verb, [*RECORDING.split()[2:], mistake])
+    assert "Collecting" not in capsys.readouterr().err
