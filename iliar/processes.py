@@ -12,7 +12,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 @cache
 def collect_garbage_rarely() -> None:
-    """PyTorch and MLflow make so many objects that searching them adds seconds to a command."""
+    """PyTorch, MLflow and Numba make so many objects that searching them takes seconds."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # These run in reverse order: one last search, in place of the several of Python's own exit.
     atexit.register(gc.freeze)

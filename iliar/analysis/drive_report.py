@@ -60,7 +60,7 @@ def _saliency(model_path: Path, clip: Clip) -> list[tuple[str, str]]:
         caption = f"At {time_s:.1f} s; the strongest tint is {changes_rad.max():.2f} rad."
         if (shares := attention.shares(frames, speed_mps)) is not None:
             caption += " Attention: left {:.0%}, centre {:.0%}, right {:.0%}.".format(*shares)
-        pictures.append((image_uri(highlighted(frames, changes_rad, policy.size_px)), caption))
+        pictures.append((image_uri(highlighted(frames, changes_rad)), caption))
     return pictures
 
 

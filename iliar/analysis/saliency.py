@@ -6,6 +6,7 @@ Needing no gradients, it works for any ONNX file that meets the contract.
 import cv2
 import numpy as np
 
+from iliar.analysis.clip import side_by_side
 from iliar.camera import jpeg
 from iliar.camera.rig import Frames
 from iliar.control.policy import IMAGE_INPUTS, Policy, network_inputs, open_session
@@ -21,7 +22,8 @@ def saliency_rad(policy: Policy, frames: Frames, speed_mps: float) -> np.ndarray
     steering_rad = policy.run(feed, speed_mps)[0].item()
     rows, columns = (np.linspace(0, size, CELLS + 1, dtype=int) for size in policy.size_px)
     changes_rad = np.zeros((3, CELLS, CELLS))
-    for camera, (name, view) in enumerate(zip(IMAGE_INPUTS, views, strict=True)):
+    for camera in _present(frames):
+        name, view = IMAGE_INPUTS[camera], views[camera]
         blurred = jpeg.to_network_input(cv2.GaussianBlur(view, (0, 0), len(view) / CELLS / 2))
         for row, column in np.ndindex(CELLS, CELLS):
             cell = np.s_[..., rows[row] : rows[row + 1], columns[column] : columns[column + 1]]
@@ -32,12 +34,17 @@ def saliency_rad(policy: Policy, frames: Frames, speed_mps: float) -> np.ndarray
     return np.nan_to_num(changes_rad, posinf=0)
 
 
-def highlighted(frames: Frames, changes_rad: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:
+def highlighted(frames: Frames, changes_rad: np.ndarray) -> np.ndarray:
     """The views side by side, tinted where they matter."""
-    shares = changes_rad / max(changes_rad.max(), 1e-9)
-    tint = np.hstack([cv2.resize(share, size_px[::-1]) for share in shares])[..., None]
-    views = np.hstack(jpeg.decode_views(frames, size_px))
+    shares = changes_rad[_present(frames)] / max(changes_rad.max(), 1e-9)
+    views = side_by_side(frames)
+    size_px = (views.shape[1] // len(shares), len(views))
+    tint = np.hstack([cv2.resize(share, size_px) for share in shares])[..., None]
     return (views + 0.7 * tint * (HIGHLIGHT - views)).astype(np.uint8)
+
+
+def _present(frames: Frames) -> list[int]:
+    return [camera for camera, frame in enumerate(frames) if frame]
 
 
 class CameraAttention:

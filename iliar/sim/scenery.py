@@ -25,10 +25,12 @@ def _centre_line(road: Road) -> KDTree:
     return KDTree(road.xy_m)
 
 
-def clearance_m(road: Road, xy_m: np.ndarray) -> np.ndarray:
-    """How far (..., 2) places are from the road's edge."""
-    distance_m, nearest = _centre_line(road).query(xy_m)
-    return distance_m - np.maximum(road.points.left_width_m, road.points.right_width_m)[nearest]
+def clearance_m(road: Road, xy_m: np.ndarray, enough_m: float = np.inf) -> np.ndarray:
+    """How far (..., 2) places are from the road's edge. Beyond `enough_m` it may say infinity."""
+    widths_m = np.maximum(road.points.left_width_m, road.points.right_width_m)
+    reach_m = widths_m.max() + enough_m
+    distance_m, nearest = _centre_line(road).query(xy_m, distance_upper_bound=reach_m)
+    return distance_m - widths_m.take(nearest, mode="clip")
 
 
 def roadside_places(
@@ -39,7 +41,7 @@ def roadside_places(
     gap_m = nearest_m + (farthest_m - nearest_m) * rng.random(count) ** 2
     left = rng.random(count) < 0.5
     xy_m = at.offset(np.where(left, at.left_width_m + gap_m, -at.right_width_m - gap_m))
-    return xy_m[clearance_m(road, xy_m) > 0.7 * nearest_m]
+    return xy_m[clearance_m(road, xy_m, nearest_m) > 0.7 * nearest_m]
 
 
 def place_scenery(road: Road, scene: Scene, seed: int) -> np.ndarray:

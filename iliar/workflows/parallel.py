@@ -10,7 +10,7 @@ from typing import TypeVar
 import joblib
 import numpy as np
 
-from iliar.processes import exit_with_parent
+from iliar.processes import collect_garbage_rarely, exit_with_parent
 from iliar.progress import progress_bar
 
 Job = TypeVar("Job")
@@ -47,7 +47,7 @@ def run_jobs(
                 "loky",
                 inner_max_num_threads=1,
                 idle_worker_timeout=5,
-                initializer=exit_with_parent,
+                initializer=_start_worker,
                 initargs=(os.getpid(),),
             ):
                 calls = (joblib.delayed(_run)(work, job, done, i) for i, job in enumerate(jobs))
@@ -56,6 +56,11 @@ def run_jobs(
             finished.set()
             watcher.join()
             show()
+
+
+def _start_worker(parent_id: int) -> None:
+    exit_with_parent(parent_id)
+    collect_garbage_rarely()
 
 
 def _run(work: Callable[[Job, Report], Result], job: Job, done: np.ndarray, index: int) -> Result:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper, save
 
-from iliar.analysis.saliency import saliency_rad
+from iliar.analysis.saliency import highlighted, saliency_rad
 from iliar.analysis.scores import score_drives
 from iliar.camera import jpeg
 from iliar.control.base import Observation
@@ -75,6 +75,14 @@ def test_saliency_finds_the_only_pixel_that_a_model_reads(tmp_path):
     nodes.append(helper.make_node("Slice", ["right", "first", "last"], ["output"]))
     changes_rad = saliency_rad(Policy(model(tmp_path / "m.onnx", nodes, ["output"])), FRAMES, 0.0)
     assert np.argwhere(changes_rad).tolist() == [[2, 4, 0]]
+
+
+def test_saliency_shows_only_the_cameras_that_there_are_in_their_own_shape():
+    changes_rad = np.zeros((3, 6, 6))
+    changes_rad[1, 0, 5] = 1
+    one = Frames(centre=jpeg.encode(np.zeros((120, 160, 3), np.uint8), 90))
+    picture = highlighted(one, changes_rad)
+    assert picture.shape == (120, 160, 3) and picture[0, -1].any() and not picture[-1, 0].any()
 
 
 def straight_ahead(tmp_path):

@@ -60,9 +60,10 @@ def _map_road(road: Road) -> Ground:
     columns, rows = ((line[:, :2].max(axis=0) + line[:, 2].max()) // TILE + 2).astype(int)
 
     tile_at = np.full((rows, columns), -1, np.int32)
-    tiles = np.zeros((_number_tiles(line, tile_at), TILE + 1, TILE + 1, CHANNELS), np.float32)
-    tiles[..., EDGE] = tiles[..., LATER_EDGE] = REACH_CELLS * cell_m
-    tiles[..., SHADOW] = SHADOW_REACH_CELLS * cell_m
+    blank = np.zeros((TILE + 1, TILE + 1, CHANNELS), np.float32)
+    blank[..., EDGE] = blank[..., LATER_EDGE] = REACH_CELLS * cell_m
+    blank[..., SHADOW] = SHADOW_REACH_CELLS * cell_m
+    tiles = blank[None].repeat(_number_tiles(line, tile_at), axis=0)
     _paint_road(line, cell_m, tile_at, tiles, np.full(tiles.shape[:3], np.inf, np.float32))
     return Ground(float(origin_m[0]), float(origin_m[1]), cell_m, tile_at, tiles)
 
@@ -92,6 +93,17 @@ def _node_range(centre: float, reach: float, tile: int) -> range:
     return range(max(math.ceil(local - reach), 0), min(math.floor(local + reach), TILE) + 1)
 
 
+@njit(cache=True, forceinline=True)
+def _at(node: int, channel: int) -> np.uint64:
+    """Unsigned, which spares Numba its check for a negative index."""
+    return np.uint64(node * CHANNELS + channel)
+
+
+@njit(cache=True, forceinline=True)
+def _lower(values: np.ndarray, node: int, channel: int, value: float) -> None:
+    values[_at(node, channel)] = min(values[_at(node, channel)], value)
+
+
 @njit(cache=True)
 def _number_tiles(line: np.ndarray, tile_at: np.ndarray) -> int:
     count = 0
@@ -108,6 +120,7 @@ def _number_tiles(line: np.ndarray, tile_at: np.ndarray) -> int:
 def _paint_road(
     line: np.ndarray, cell_m: float, tile_at: np.ndarray, tiles: np.ndarray, nearest_m: np.ndarray
 ) -> None:
+    values, nearest_m = tiles.ravel(), nearest_m.ravel()
     for index in range(len(line) - 1):
         x, y, reach, left_m, right_m, along_m, in_edge, in_later_edge = line[index]
         dx, dy = line[index + 1, 0] - x, line[index + 1, 1] - y
@@ -115,31 +128,32 @@ def _paint_road(
         cos, sin = dx / length, dy / length
         for row in _tile_range(y, reach, tile_at.shape[0]):
             for column in _tile_range(x, reach, tile_at.shape[1]):
-                tile = tile_at[row, column]
+                across = _node_range(x, reach, column)
                 for j in _node_range(y, reach, row):
-                    for i in _node_range(x, reach, column):
+                    first = (tile_at[row, column] * (TILE + 1) + j) * (TILE + 1)
+                    for i in across:
                         east, north = column * TILE + i - x, row * TILE + j - y
                         ahead, left = east * cos + north * sin, north * cos - east * sin
                         beyond = ahead - min(max(ahead, 0.0), length)
                         distance_m = math.sqrt(beyond * beyond + left * left) * cell_m
                         edge_m = distance_m - (left_m if left > 0 else right_m)
+                        node = first + i
                         # Where stretches overlap, the asphalt is their union.
                         if in_edge:
-                            tiles[tile, j, i, EDGE] = min(tiles[tile, j, i, EDGE], edge_m)
+                            _lower(values, node, EDGE, edge_m)
                         if in_later_edge:
-                            tiles[tile, j, i, LATER_EDGE] = min(
-                                tiles[tile, j, i, LATER_EDGE], edge_m
-                            )
-                        if distance_m < nearest_m[tile, j, i]:
-                            nearest_m[tile, j, i] = distance_m
-                            tiles[tile, j, i, LATERAL] = math.copysign(distance_m, left)
-                            tiles[tile, j, i, ALONG] = along_m + ahead * cell_m
+                            _lower(values, node, LATER_EDGE, edge_m)
+                        if distance_m < nearest_m[np.uint64(node)]:
+                            nearest_m[np.uint64(node)] = distance_m
+                            values[_at(node, LATERAL)] = math.copysign(distance_m, left)
+                            values[_at(node, ALONG)] = along_m + ahead * cell_m
 
 
 @njit(cache=True)
 def _paint_shadows(
     discs: np.ndarray, cell_m: float, tile_at: np.ndarray, tiles: np.ndarray
 ) -> None:
+    values = tiles.ravel()
     for index in range(len(discs)):
         x, y, radius = discs[index]
         reach = radius + SHADOW_REACH_CELLS
@@ -150,5 +164,6 @@ def _paint_shadows(
                     continue
                 for j in _node_range(y, reach, row):
                     for i in _node_range(x, reach, column):
-                        outside = math.hypot(column * TILE + i - x, row * TILE + j - y) - radius
-                        tiles[tile, j, i, SHADOW] = min(tiles[tile, j, i, SHADOW], outside * cell_m)
+                        east, north = column * TILE + i - x, row * TILE + j - y
+                        outside_m = (math.sqrt(east * east + north * north) - radius) * cell_m
+                        _lower(values, (tile * (TILE + 1) + j) * (TILE + 1) + i, SHADOW, outside_m)

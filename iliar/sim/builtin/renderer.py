@@ -49,7 +49,7 @@ class Renderer:
         mount_m = complex(*state.ahead(rig.forward_m)) / self._scale
         distance_m = np.abs(self._places - mount_m)
         (near,) = np.nonzero(distance_m < shaders.SCENERY_RANGE_M)
-        farthest_first = self._shapes[near[np.argsort(-distance_m[near], kind="stable")]]
+        farthest_first = self._shapes.take(near[np.argsort(-distance_m[near], kind="stable")], 0)
         panels = self._panels[np.argsort(-np.abs(self._panel_places - mount_m))]
 
         images = np.empty((len(rig.names), rig.height_px, rig.width_px, 3), np.uint8)
