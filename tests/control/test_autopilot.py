@@ -8,6 +8,7 @@ from onnx import TensorProto, helper, numpy_helper, save
 from iliar.analysis.saliency import highlighted, saliency_rad
 from iliar.analysis.scores import score_drives
 from iliar.camera import jpeg
+from iliar.camera.rig import Frames
 from iliar.control.base import Observation
 from iliar.control.picture_check import FROZEN, PictureCheck
 from iliar.control.policy import IMAGE_INPUTS, Policy
