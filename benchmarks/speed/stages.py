@@ -75,7 +75,10 @@ def batches(bench: Bench) -> Iterator[Row]:
     tubs, chunks = bench.tub()
     ours = bench.call("loading:loaded_per_s", chunks, 1)
     theirs = bench.call("peers.donkeycar:loaded_per_s", tubs, peer="donkeycar")
-    for key, baseline, target in (("batched", "donkeycar", 2), ("singly", "its bare images", None)):
+    for key, baseline, target in (
+        ("batched", "donkeycar", 2),
+        ("singly", "its single images", None),
+    ):
         yield Row(
             "the tub, cached", "images/s", ours, baseline, theirs.map(itemgetter(key)), target
         )

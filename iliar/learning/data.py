@@ -14,7 +14,7 @@ from iliar.keys import short_key
 from iliar.learning.augment import Augmentation, to_unit_range
 from iliar.learning.batches import SAMPLES_AT_ONCE, Batch, Batches, feed_to, reuse_freed_memory
 from iliar.learning.images import ImageStore
-from iliar.learning.selection import Selection, balance
+from iliar.learning.selection import Selection, balance, copied_rows
 from iliar.learning.settings import AugmentSettings, DataSettings
 from iliar.learning.spec import ModelSpec
 from iliar.learning.viewpoints import Viewpoints
@@ -49,11 +49,11 @@ class DrivingData(pl.LightningDataModule):
         self._viewpoints = None
         if spec.setup and (augmentation.warp_share or augmentation.fault_share):
             self._viewpoints = Viewpoints(spec, augmentation, read_geometry(dataset).mounts)
-        if repeated := len(self.selection.repeated):
+        if copied := len(copied_rows(dataset, selection)):
             log.warning(
                 "%d frames are exact copies of others and are left out; "
                 "to collect new ones, give another seed=.",
-                repeated,
+                copied,
             )
         self.steering_rad = self.selection.steering_rad
         self._speed_mps = dataset.table.speed_mps.to_numpy(np.float32)

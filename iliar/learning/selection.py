@@ -65,6 +65,12 @@ def select(dataset: Dataset, settings: DataSettings, seen: np.ndarray | None = N
     return Selection(setup, steering_rad, *map(np.flatnonzero, masks))
 
 
+def copied_rows(dataset: Dataset, selection: Selection) -> np.ndarray:
+    """Repeats of earlier driving. A logger that outruns its camera only repeats the last frame."""
+    rows, checksums = selection.repeated, dataset.table.crc32.to_numpy()
+    return rows[checksums[rows] != checksums[rows - 1]]
+
+
 def balance(
     rows: np.ndarray, steering_rad: np.ndarray, settings: DataSettings, rng: np.random.Generator
 ) -> np.ndarray:

@@ -20,7 +20,7 @@ from iliar.car_setup import CarSetup
 from iliar.config.data import AuditConfig
 from iliar.control.base import Task
 from iliar.control.policy import CONTRACT_SIZE_PX, Policy
-from iliar.learning.selection import balance, select
+from iliar.learning.selection import balance, copied_rows, select
 from iliar.output_folder import output_folder
 from iliar.recording.dataset import Dataset, open_dataset
 from iliar.recording.geometry import NO_CAR, read_geometry, why_no_path
@@ -39,7 +39,8 @@ def audit(config: AuditConfig) -> list[Finding]:
         findings = _write_report(config, out.staging / "report.html")
     for finding in findings:
         log.info("- %s. %s %s", finding.title, finding.detail, finding.remedy)
-    log.info("%s findings. Wrote %s", len(findings) or "No", out.path / "report.html")
+    count = "1 finding" if len(findings) == 1 else f"{len(findings) or 'No'} findings"
+    log.info("%s. Wrote %s", count, out.path / "report.html")
     return findings
 
 
@@ -64,6 +65,7 @@ def _write_report(config: AuditConfig, path: Path) -> list[Finding]:
         survey,
         np.setdiff1d(np.arange(len(survey)), selection.excluded),
         selection.repeated,
+        copied_rows(dataset, selection),
         selection.off_line,
         selection.train,
         balanced,

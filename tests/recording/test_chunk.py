@@ -24,7 +24,7 @@ values = st.builds(Measurements, st.floats(-20, 20), *[st.floats(allow_nan=False
 samples = st.builds(chunk.Sample, values, st.builds(Frames, jpegs, jpegs, jpegs))
 
 
-def sound(data, checksums=None):
+def valid_samples(data, checksums=None):
     entries = chunk.scan(data, checksums).entries
     return {entry.position: chunk.read_sample(io.BytesIO(data), entry.offset) for entry in entries}
 
@@ -37,14 +37,14 @@ def patched(offset, content):
 def test_what_is_written_follows_the_layout_and_reads_back(written):
     data = chunk.pack_chunk([*map(chunk.pack_sample, written)])
     assert data == foreign_chunk(written)
-    assert list(sound(data).values()) == written
+    assert list(valid_samples(data).values()) == written
     assert chunk.scan(data).damage == []
 
 
 @given(st.integers(0, len(WHOLE)))
 def test_truncation_costs_only_what_was_cut(size):
     ends = [*OFFSETS[1:], len(WHOLE)]
-    assert list(sound(WHOLE[:size]).values()) == SAMPLES[: sum(end <= size for end in ends)]
+    assert list(valid_samples(WHOLE[:size]).values()) == SAMPLES[: sum(end <= size for end in ends)]
     contents = chunk.scan(WHOLE[:size], CHECKSUMS)
     assert len(contents.entries) + sum(d.frame_count for d in contents.damage) == 6
 
@@ -65,19 +65,19 @@ def test_truncation_costs_only_what_was_cut(size):
 def test_one_fault_costs_one_frame(data, reason):
     ((position, count, told),) = chunk.scan(data).damage
     assert (position, count) == (2, 1) and reason in told
-    assert sound(data) == {n: each for n, each in enumerate(SAMPLES) if n != 2}
+    assert valid_samples(data) == {n: each for n, each in enumerate(SAMPLES) if n != 2}
 
 
 @pytest.mark.parametrize("count", [0, 2, 7, 2**60])
 def test_a_wrong_count_costs_nothing(count):
     data = patched(0, struct.pack("<Q", count))
-    assert list(sound(data).values()) == SAMPLES
+    assert list(valid_samples(data).values()) == SAMPLES
     assert "frame count" in chunk.scan(data).damage[0].reason
 
 
 def test_only_a_nan_steering_is_damage():
     unknown = chunk.Sample(Measurements(0.5), SAMPLES[0].frames)
-    assert len(sound(foreign_chunk([unknown]))) == 1
+    assert len(valid_samples(foreign_chunk([unknown]))) == 1
 
 
 def test_ten_thousand_mutations_give_no_crash_wrong_frame_or_large_allocation():
@@ -96,8 +96,8 @@ def test_ten_thousand_mutations_give_no_crash_wrong_frame_or_large_allocation():
                 data[at : at + 4] = rng.bytes(4)
             else:
                 data[at:] = data[at + 50 :] if kind == 2 else b""
-        sound(bytes(data))
-        checked = sound(bytes(data), CHECKSUMS)
+        valid_samples(bytes(data))
+        checked = valid_samples(bytes(data), CHECKSUMS)
         assert all(SAMPLES[position] == each for position, each in checked.items())
         hurt += len(checked) < 6
     peak_bytes = tracemalloc.get_traced_memory()[1]

@@ -15,9 +15,17 @@ def audited(tmp_path, *overrides):
     return {each.title: each for each in audit(compose(AuditConfig, [*keys, *overrides]))}
 
 
-def test_sound_data_has_only_its_size_against_it(tmp_path):
+def test_clean_data_has_only_its_size_against_it(tmp_path):
     record(tmp_path / "data", [sample(n, cte_m=n % 2) for n in range(132)])
     assert list(audited(tmp_path)) == ["Little data"]
+
+
+def test_a_camera_slower_than_its_logger_is_not_taken_for_a_second_copy(tmp_path):
+    samples = [sample(n - (n % 20 == 1)) for n in range(132)]
+    record(tmp_path / "data", samples)
+    assert "Repeated frames" not in audited(tmp_path)
+    record(tmp_path / "data/again", samples)
+    assert "Repeated frames" in audited(tmp_path)
 
 
 def test_planted_faults_are_found_and_the_remedy_works(tmp_path):
@@ -51,7 +59,7 @@ def test_planted_faults_are_found_and_the_remedy_works(tmp_path):
     assert findings.keys() - audited(tmp_path, *remedy).keys() == {"The left camera is black"}
 
 
-def test_data_with_no_sound_frame_still_gets_its_page(tmp_path):
+def test_data_with_no_valid_frame_still_gets_its_page(tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "empty.bin").touch()
     assert audited(tmp_path)["Damaged frames"].level == "bad"

@@ -39,6 +39,7 @@ class Evidence:
     survey: np.ndarray
     kept: np.ndarray  # not excluded by the user
     repeated: np.ndarray
+    copied: np.ndarray  # those of them that are not just the frame before
     off_line: np.ndarray
     train: np.ndarray
     balanced: np.ndarray
@@ -130,12 +131,12 @@ def _amount(evidence: Evidence) -> Iterator[Finding]:
             f"{len(evidence.train)} frames are left to train on, which a network learns by heart.",
             f"Record at least {FEW_FRAMES}: five minutes of driving, on more than one road.",
         )
-    if len(evidence.repeated):
-        first = evidence.dataset.name(evidence.dataset.runs(evidence.repeated)[0])
+    if len(evidence.copied):
+        first = evidence.dataset.name(evidence.dataset.runs(evidence.copied)[0])
         yield Finding(
             "warn",
             "Repeated frames",
-            f"Training leaves out {len(evidence.repeated)} exact copies; the first is {first}.",
+            f"Training leaves out {len(evidence.copied)} exact copies; the first is {first}.",
             "Remove what was converted or copied twice. To collect more, give another `seed=`.",
         )
     if len(evidence.off_line):

@@ -40,7 +40,7 @@ def read_video_table(columns: Columns, path: Path, request: Request) -> Source:
         timeline = timeline._replace(times_s=np.arange(count) / setup.rate_hz)
     frame_s, row_s, matched_by = _common_clock(columns, timeline, conversion)
     _report_lengths(columns.path, path, frame_s, row_s)
-    # Sound that outlasts the pictures also raises a header's count, but leaves no rows over.
+    # Audio that outlasts the pictures also raises a header's count, but leaves no rows over.
     cut_off = missing if missing > LENGTH_TOLERANCE and row_s[-1] > frame_s[-1] + 0.2 else 0
 
     def at_frames(values: np.ndarray) -> np.ndarray:

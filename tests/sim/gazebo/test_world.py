@@ -77,8 +77,8 @@ def test_edge_lines_stop_at_a_crossing():
 
 
 def test_a_scene_with_nothing_beside_the_road_is_written(tmp_path):
-    bare = [f"scene.{name}_per_km=0" for name in ("trees", "posts", "buildings")]
-    (path,) = write(tmp_path, "circuit=circuit1", "scene.dash_m=5000", *bare)
+    no_scenery = [f"scene.{name}_per_km=0" for name in ("trees", "posts", "buildings")]
+    (path,) = write(tmp_path, "circuit=circuit1", "scene.dash_m=5000", *no_scenery)
     assert load_circuit(str(path)).closed
 
 
