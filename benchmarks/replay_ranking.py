@@ -28,7 +28,9 @@ from iliar.workflows.evaluate import evaluate
 from iliar.workflows.score import score
 from iliar.workflows.train import train
 
-MINUTES, EPOCHS, WARP_SHARES = (1, 2, 4), (1, 2, 4, 8), (0.0, 0.5)
+MINUTES, WARP_SHARES = (1, 2, 4), (0.0, 0.5)
+# Epochs, and whether each repeats a short drive, as by default. Without that, most are poor.
+LENGTHS = ((1, False), (2, False), (4, False), (8, False), (4, True), (15, True))
 TRAINED = range(1, max(MINUTES) + 2)  # with one more drive, on which every `val_loss` is measured
 REPLAYED = range(11, 14)
 DRIVEN = ("circuit=random:900000001-900000003", "laps=0.25", "camera=front_only")
@@ -42,15 +44,19 @@ def converted(folder: Path, seeds: range) -> Path:
     return folder
 
 
-def trial(folder: Path, minutes: int, epochs: int, warp_share: float) -> dict[str, Any]:
-    out = folder / f"{minutes}_min_{epochs}_epochs_warps_{warp_share}"
+def trial(
+    folder: Path, minutes: int, length: tuple[int, bool], warp_share: float
+) -> dict[str, Any]:
+    epochs, repeats = length
+    out = folder / f"{minutes}_min_{epochs}_{'full_' * repeats}epochs_warps_{warp_share}"
     unused = [f"converted_{number:04d}" for number in range(minutes, max(MINUTES))]
     words = [f"data.root='{folder}/train'", f"data.exclude=[{','.join(unused)}]"]
     words += [
         f"data.validation_recordings=[converted_{max(MINUTES):04d}]",
         f"trainer.max_epochs={epochs}",
     ]
-    words += [f"augment.warp_share={warp_share}", "augment.warp_epoch_frames=0"]
+    words += [f"augment.warp_share={warp_share}"]
+    words += [] if repeats else ["augment.warp_epoch_frames=0"]
     words += ["closing_drive=none", "tracking.enabled=false", f"out='{out}/run'"]
     run = train(compose(TrainConfig, words))
 
@@ -82,7 +88,7 @@ def main() -> None:
     converted(options.folder / "other", REPLAYED)
     rows = joblib.Parallel(options.jobs)(
         joblib.delayed(trial)(options.folder, *recipe)
-        for recipe in itertools.product(MINUTES, EPOCHS, WARP_SHARES)
+        for recipe in itertools.product(MINUTES, LENGTHS, WARP_SHARES)
     )
 
     def ranks(keys: tuple[str, ...]) -> Any:

@@ -26,8 +26,10 @@ class Muon(torch.optim.AdamW):
     """Later parameter groups, which hold pretrained weights, are left to AdamW."""
 
     def __init__(self, params: Iterable[Any], lr: float, weight_decay: float = 0.0) -> None:
-        super().__init__(params, lr, weight_decay=weight_decay, fused=True)
-        self._step_supports_amp_scaling = False  # so that gradients arrive unscaled
+        super().__init__(params, lr, weight_decay=weight_decay)
+        # Not as an argument, or in fp16 PyTorch would hand over gradients that are still scaled.
+        for group in self.param_groups:
+            group["fused"] = True
         *hidden, _output_layer = [p for p in self.param_groups[0]["params"] if p.ndim > 1] or [None]
         self._matrices = [
             each for each in hidden if each is not None and each.numel() <= MAX_WEIGHTS

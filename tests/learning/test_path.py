@@ -143,3 +143,15 @@ def test_a_stored_checkpoint_exports_the_network_that_it_did_then(version):
         *(each.predict(*checkpoint.samples[0]) for each in (then, now)), strict=True
     ):
         assert new == pytest.approx(old, abs=1e-3)
+
+
+def test_muon_takes_the_same_step_when_fp16_scales_the_loss():
+    def stepped(scale):
+        torch.manual_seed(0)
+        layers = torch.nn.Sequential(torch.nn.Linear(4, 8), torch.nn.Linear(8, 2))
+        optimizer, scaler = Muon(layers.parameters(), lr=0.01), torch.GradScaler("cpu", scale)
+        scaler.scale(layers(torch.randn(16, 4)).square().mean()).backward()
+        scaler.step(optimizer)
+        return layers.state_dict(), optimizer.state[layers[0].weight]["momentum"]
+
+    torch.testing.assert_close(stepped(1024.0), stepped(1.0))
