@@ -89,6 +89,7 @@ def main() -> None:
     rows = joblib.Parallel(options.jobs)(
         joblib.delayed(trial)(options.folder, *recipe)
         for recipe in itertools.product(MINUTES, LENGTHS, WARP_SHARES)
+        if recipe[1:] != ((4, True), 0.0)  # without warps nothing repeats, so it is there already
     )
 
     def ranks(keys: tuple[str, ...]) -> Any:
