@@ -1,7 +1,8 @@
 GAZEBO_INSTALLED := .venv-gazebo/.installed
 # Mesa draws the cameras in software, so no graphics driver is needed. Xvfb is for the tests.
+# Mesa 26.2.3 now and then crashes as Gazebo starts, in util_shader_variant_list_destroy, which 26.1 lacks.
 GAZEBO_PACKAGES := python=3.11 gz-sim=10.1 gz-sim-python gz-math-python gz-msgs-python \
-	gz-transport-python mesa-llvmpipe xorg-xvfb-server
+	gz-transport-python "mesa-llvmpipe<26.2" xorg-xvfb-server
 SUITE_ENVIRONMENTS += $(GAZEBO_INSTALLED)
 
 .PHONY: gazebo test-gazebo
