@@ -145,6 +145,15 @@ def test_a_stored_checkpoint_exports_the_network_that_it_did_then(version):
         assert new == pytest.approx(old, abs=1e-3)
 
 
+def test_muon_drops_the_faded_momentum_of_a_dead_unit():
+    torch.manual_seed(0)
+    layers = torch.nn.Sequential(torch.nn.Linear(16, 8), torch.nn.Linear(8, 2))
+    weights = torch.nn.init.zeros_(layers[0].weight)
+    weights.grad = torch.randn(8, 16) * torch.tensor([1e-40, 1e-20, *[1.0] * 6])[:, None]
+    Muon(layers.parameters(), lr=0.01).step()
+    assert not weights[:2].any() and weights[2:].all()
+
+
 def test_muon_takes_the_same_step_when_fp16_scales_the_loss():
     def stepped(scale):
         torch.manual_seed(0)
