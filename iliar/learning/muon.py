@@ -18,8 +18,8 @@ MOMENTUM = 0.9
 COEFFICIENTS, ITERATIONS = (3.4445, -4.775, 2.0315), 4
 STEP_RMS = 0.5  # of an update, as a share of the learning rate
 MAX_WEIGHTS = 300_000  # a larger layer costs more to orthogonalise than to run
-# A dead unit's momentum fades into subnormal floats, which Intel processors multiply up to a hundred
-# times more slowly. This share of the norm, to the fourth power, is still a normal float.
+# A dead unit's momentum fades into subnormal floats, which Intel processors multiply very
+# slowly. This share of the norm, to the fourth power, is still a normal float.
 NEGLIGIBLE = 1e-9
 
 _has_bf16 = cache(gains_from_bf16)
