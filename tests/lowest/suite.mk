@@ -15,5 +15,7 @@ SUITE_ENVIRONMENTS += .venv-lowest/.installed
 	$(BIN)/uv pip install --quiet --python $(@D) --no-deps --editable .
 	@touch $@
 
+# Numba renews its cache's index before its data, so a second process could load another version's code.
+test-lowest: export NUMBA_CACHE_DIR := $(CURDIR)/.venv-lowest/numba-cache
 test-lowest: .venv-lowest/.installed
 	OMP_NUM_THREADS=1 .venv-lowest/bin/python -m pytest --numprocesses=2 --dist=loadfile $(LOWEST_TESTS)
