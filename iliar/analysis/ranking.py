@@ -10,12 +10,12 @@ from tabulate import tabulate
 # What decides, in order; less is better. Departures count whole: per km, a few centimetres of
 # distance would break their ties.
 DRIVE_ORDER = ("like_constant", "stalled", "departures", "cte_rms_m")
-REPLAY_ORDER = ("like_constant", "interventions", "offset_rms_m")
+REPLAY_ORDER = ("like_constant", "failed_recoveries", "interventions", "offset_rms_m")
 # Unlike the loss, MAE means the same in every recipe.
 VALIDATION_ORDER = ("like_constant", "val_mae")
 # The same order as one number, for a sweeper.
 OBJECTIVE_WEIGHTS = {"like_constant": 10_000, "stalled": 10_000, "departures": 10, "cte_rms_m": 1}
-OBJECTIVE_WEIGHTS |= {"interventions": 10, "offset_rms_m": 1}
+OBJECTIVE_WEIGHTS |= {"failed_recoveries": 100, "interventions": 10, "offset_rms_m": 1}
 # The rule behind `beats_constant`, for runs that were stored without it.
 MIN_R2 = 0.1
 SHOWN = (
@@ -26,6 +26,7 @@ SHOWN = (
     ("val_mae", "val_mae", ".3f"),
 )
 SHOWN_FOR_REPLAY = (
+    ("failed_recoveries", "failed recoveries", ".1f"),
     ("interventions", "interventions", ".1f"),
     ("offset_rms_m", "offset RMS m", ".3f"),
     ("turn_gain", "turn gain", ".2f"),
@@ -53,7 +54,7 @@ def run_scores(metrics: dict[str, Any]) -> Scores:
         scores["stalled"] = float(not drive["finished"])
         scores["departures_per_km"] = 1000 * drive["departures"] / max(drive["distance_m"], 1)
     if was_replayed(metrics):
-        scores |= {key: metrics["score"][key] for key in (*REPLAY_ORDER[1:], "turn_gain")}
+        scores |= {key: metrics["score"].get(key) for key in (*REPLAY_ORDER[1:], "turn_gain")}
     return {key: value for key, value in scores.items() if value is not None}
 
 
@@ -61,7 +62,7 @@ def objective(scores: Scores) -> float:
     """Less is better."""
     if (order := _order(scores)) == VALIDATION_ORDER:
         return scores["val_mae"]
-    return sum(OBJECTIVE_WEIGHTS[key] * scores[key] for key in order)
+    return sum(OBJECTIVE_WEIGHTS[key] * scores.get(key, 0) for key in order)
 
 
 def sort_key(scores: Scores) -> list[float]:

@@ -18,6 +18,7 @@ Objective = Literal[
     "cte_max_m",
     "autonomy",
     "mean_speed_mps",
+    "failed_recoveries",
     "interventions",
     "offset_rms_m",
 ]

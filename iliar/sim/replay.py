@@ -3,6 +3,7 @@
 It is always beside the recorded car, and sees that car's frame warped to its own pose.
 """
 
+import copy
 import math
 
 import numpy as np
@@ -38,6 +39,7 @@ class ReplaySimulator(Simulator):
         self._vehicle = at_recorded_speed(
             self.road.setup.model_copy(update={"vehicle": world.vehicle})
         )
+        self.max_offset_m = max_offset_m(self._vehicle)
         self._sent: Command | None = None
         self._frames: Frames | None = None
         self.put_back(State())
@@ -68,13 +70,19 @@ class ReplaySimulator(Simulator):
         """Of the rear axle from the recorded line, positive to the left."""
         return self.road.offset_of(self.index, self.state, self.road.line_poses)[0]
 
+    def with_max_offset(self, offset_m: float) -> "ReplaySimulator":
+        """A copy that goes on from here by itself, and lets its car stray so far."""
+        other = copy.copy(self)
+        other._car, other.max_offset_m = copy.deepcopy(self._car), offset_m
+        return other
+
     def frames(self) -> Frames:
         if self._frames is None:
             self._frames = self.road.frames(self.index, self.state, self.size_px)
         return self._frames
 
     def has_departed(self, centre: Projection) -> bool:
-        return abs(self.offset_m) > max_offset_m(self._vehicle)
+        return abs(self.offset_m) > self.max_offset_m
 
     def place(self, state: State) -> None:
         """Only its distance from the line and its heading count."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from iliar.analysis.ranking import REPLAY_ORDER
 from iliar.config.compose import compose
 from iliar.config.score import ScoreConfig
 from iliar.config.training import TrainConfig
@@ -63,7 +64,7 @@ class ClosingReplay:
             if (each := self.dataset.setups[chunk])
         }
         controller = self.config.controller.model_dump(mode="json")
-        parts = [sorted(table.crc32.tolist()), sorted(setups), controller]
+        parts = [sorted(table.crc32.tolist()), sorted(setups), controller, REPLAY_ORDER]
         return short_key(json.dumps(parts, sort_keys=True), KEY_LENGTH)
 
 

@@ -27,6 +27,7 @@ from iliar.recording.mixing import common_setup
 from iliar.recording.sidecar import LINE_POINTS
 from iliar.sim.loop import drive
 from iliar.sim.recorded_road import MAX_FRAMES, RecordedRoad, decoded_views, recorded_roads
+from iliar.sim.recovery_trial import fails_to_recover
 from iliar.sim.replay import ReplaySimulator
 from iliar.workflows import recorded_world
 from iliar.workflows.evaluate import check_controller
@@ -149,9 +150,12 @@ def _replay(config: ScoreConfig, policy: Policy, road: RecordedRoad, report: Rep
             path_m = np.full(LINE_POINTS, complex(np.nan))
             predicted_m = step.label.predicted_xy_m[:LINE_POINTS] @ (1, 1j)
             path_m[: len(predicted_m)] = step.state.to_car_frame(predicted_m)
+            # The loop resets the autopilot after an intervention, so the trial leaves no trace.
+            lost = step.departed and fails_to_recover(sim, autopilot, step)
             steps[count - 1] = (
                 *(0, sim.index, road.rows[sim.index], step.time_s - before_s, step.state[:3]),
-                *(sim.offset_m, step.departed, sim.is_handing_over, bool(step.label.stop_reason)),
+                *(sim.offset_m, step.departed, lost),
+                *(sim.is_handing_over, bool(step.label.stop_reason)),
                 path_m.view(float).reshape(-1, 2).clip(-1e4, 1e4),
             )
             before_s = step.time_s

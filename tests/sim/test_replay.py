@@ -8,6 +8,7 @@ from iliar.recording.dataset import open_dataset
 from iliar.road.circuits import load_circuit
 from iliar.sim.loop import drive
 from iliar.sim.recorded_road import max_offset_m, recorded_roads
+from iliar.sim.recovery_trial import fails_to_recover
 from iliar.vehicle.messages import Command, State
 from iliar.workflows.evaluate import evaluate, with_roads
 from tests.chunks import record, sample
@@ -54,6 +55,28 @@ def test_a_car_that_goes_straight_is_put_back_each_time_that_it_is_a_metre_off(d
     offsets_m, departed = np.array([(sim.offset_m, step.departed) for step in steps]).T
     assert departed.sum() > 2 and (departed == (np.abs(offsets_m) > 1)).all()
     assert np.abs(offsets_m[1:][departed[:-1] == 1]).max() < 1e-9
+
+
+@pytest.mark.parametrize("steers_back", [False, True])
+def test_a_recovery_trial_tells_who_comes_back_and_leaves_the_replay_as_it_was(data, steers_back):
+    def replay(with_trials):
+        config, road, sim = replayed(data, "controller=pure_pursuit")
+        circling = Scripted(config.build_task(), lambda: 3.0)
+        driver = config.build_controller(road) if steers_back else circling
+        offsets_m, failures = [], []
+        for step in drive(sim, driver, start_m=0.0, disturb=swerve):
+            if step.departed and with_trials:
+                failures.append(fails_to_recover(sim, driver, step))
+            offsets_m.append(sim.offset_m)
+        return offsets_m, failures
+
+    def swerve(command, _):
+        return command._replace(steering_rad=command.steering_rad + 1.5)
+
+    offsets_m, failures = replay(with_trials=True)
+    assert offsets_m == replay(with_trials=False)[0]
+    # The recording may end before the last trial does.
+    assert set(failures[:-1]) == {not steers_back}
 
 
 def test_the_limit_shrinks_with_the_car():

@@ -81,6 +81,7 @@ def test_a_network_that_steers_too_little_is_measured_and_shown_to_fail(tmp_path
 
     page = (tmp_path / "o/report.html").read_text()
     assert page.count("it strayed to the") == count and "(trained on)" in page
+    assert page.count("would not have come back") == metrics["failed_recoveries"] > 0
     assert "image/webp" in page and "<b>lap" not in page
     assert not re.search(r'(src|href)="(?!data:)', page)
     with pytest.raises(UserError, match="overwrite=true"):

@@ -21,6 +21,7 @@ REPLAY_STEP = np.dtype(
         ("pose", np.float64, 3),
         ("offset_m", np.float32),
         ("intervened", bool),
+        ("failed_recovery", bool),  # without this intervention, the car would have strayed far
         ("handing_over", bool),  # the recorded driver still steers
         ("blind", bool),  # the autopilot would have braked, because it could not see the road
         ("path_m", np.float16, (LINE_POINTS, 2)),  # in the car's frame, padded with NaN
@@ -34,6 +35,7 @@ SHOWN = (
     ("turn_gain", "turn gain", ".2f"),
     ("elapsed_s", "replayed (s)", ".0f"),
     ("interventions", "interventions", "d"),
+    ("failed_recoveries", "of these, failed recoveries", "d"),
     ("autonomy", "autonomy (%)", ".1f"),
     ("offset_rms_m", "offset RMS (m)", ".3f"),
 )
@@ -114,6 +116,7 @@ def _replay(steps: np.ndarray) -> dict[str, Any]:
     own = steps[~steps["handing_over"]]
     scores = {
         "interventions": count,
+        "failed_recoveries": int(steps["failed_recovery"].sum()),
         "autonomy": 100 * (1 - INTERVENTION_S * count / max(elapsed_s, 1e-9)),
         "offset_rms_m": _rms(own["offset_m"]),
         "blind_share": float(steps["blind"].sum() / max(len(steps), 1)),

@@ -13,6 +13,7 @@ from iliar.analysis.score.metrics import Trial, summary_rows
 from iliar.analysis.score.verdict import Verdict
 from iliar.camera.jpeg import BrokenImage
 from iliar.sim.recorded_road import max_offset_m
+from iliar.sim.recovery_trial import LOST_OFFSET
 from iliar.vehicle.messages import State
 
 MAX_TIME_POINTS = 3000
@@ -34,6 +35,7 @@ def score_page(
         metrics=metrics,
         table=summary_rows(metrics),
         limit_m=max_offset_m(trial.roads[0].setup.vehicle) if trial.roads else None,
+        lost_offset=LOST_OFFSET,
         over_time=figure_uri(_over_time(trial)),
         scatter=figure_uri(_against_driver(trial)),
         clip=_clip(trial),
@@ -147,7 +149,8 @@ def _moment(trial: Trial, step: np.void) -> Moment:
 def _told(trial: Trial, at: int) -> str:
     step = trial.steps[at]
     side = "left" if step["offset_m"] > 0 else "right"
-    return f"{_place(trial, step['row'])}: it strayed to the {side}"
+    outcome = ", and would not have come back" if step["failed_recovery"] else ""
+    return f"{_place(trial, step['row'])}: it strayed to the {side}{outcome}"
 
 
 def _place(trial: Trial, row: int) -> str:

@@ -49,6 +49,24 @@ def order(ranking):
     return [recipe.label.removeprefix("model=") for recipe in recipes]
 
 
+def replayed(key="same", **scores):
+    return {"score": {"offset_rms_m": 0.3, "turn_gain": 0.9, **scores}, "drive_key": key}
+
+
+def test_in_replay_failed_recoveries_come_before_interventions():
+    lost = plant("lost", 0, more=replayed(interventions=2, failed_recoveries=1))
+    cuts = plant("cuts_corners", 0, more=replayed(interventions=5, failed_recoveries=0))
+    assert order(ranked()) == ["cuts_corners", "lost"]
+    assert objective(run_scores(cuts.read_metrics())) < objective(run_scores(lost.read_metrics()))
+
+
+def test_replays_that_were_stored_without_failed_recoveries_still_rank():
+    run = plant("worse", 0, more=replayed(interventions=3))
+    plant("better", 0, more=replayed(interventions=1))
+    assert order(ranked()) == ["better", "worse"] and "better" in ranked().text()
+    assert objective(run_scores(run.read_metrics())) == pytest.approx(30.3)
+
+
 def test_finishing_comes_before_departures_before_cte_and_loss_decides_nothing():
     plant("stalls", 0, 0.01, mae=0.01, finished=False)
     plant("departs", 0, 0.1, mae=0.02, departures=1)
