@@ -5,10 +5,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 import iliar
 from iliar.__main__ import VERBS
 from tests.training import command
+
+REPOSITORY = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
@@ -26,7 +29,7 @@ def test_help_and_mistakes_wait_for_no_heavy_import(tmp_path, arguments, status,
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "iliar.train", *arguments.split()],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        env=os.environ | {"PYTHONPATH": str(REPOSITORY)},
         capture_output=True,
         text=True,
     )
@@ -37,12 +40,18 @@ def test_help_and_mistakes_wait_for_no_heavy_import(tmp_path, arguments, status,
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("verb", VERBS)
-def test_help_fits_two_screens_and_points_to_the_keys(verb, capsys):
-    assert not command(verb, ["--help"])
+def test_help_fits_two_screens_and_points_to_the_keys(capsys):
+    def length(verb):
+        own = yaml.safe_load((REPOSITORY / f"conf/{verb}.yaml").read_text())["hydra"]["help"]
+        assert f"iliar {verb}" in own["header"]
+        lists_groups = "footer" not in own
+        return lists_groups, own["header"].count("\n")
+
+    # Hydra takes seconds to list the groups, which are the same for every verb.
+    assert not command(longest := max(VERBS, key=length), ["--help"])
     said = capsys.readouterr().out
-    assert len(said.splitlines()) <= 48
-    assert f"iliar {verb}" in said and "--cfg job" in said
+    assert len(said.splitlines()) <= 48 and "model: " in said
+    assert f"iliar {longest}" in said and "--cfg job" in said
 
 
 def test_flags_may_stand_among_the_overrides(capsys):
@@ -52,7 +61,7 @@ def test_flags_may_stand_among_the_overrides(capsys):
 
 
 def test_no_private_part_of_hydra_is_used():
-    sources = (Path(__file__).parents[2] / "iliar").rglob("*.py")
+    sources = (REPOSITORY / "iliar").rglob("*.py")
     assert not [path for path in sources if "hydra._" in path.read_text()]
 
 
@@ -63,5 +72,5 @@ def test_a_key_counts_as_used_if_a_used_key_refers_to_it(tmp_path):
 
 
 def test_the_ros_package_has_the_same_version():
-    package = ElementTree.parse(Path(__file__).parents[2] / "package.xml")
+    package = ElementTree.parse(REPOSITORY / "package.xml")
     assert package.findtext("version") == iliar.__version__

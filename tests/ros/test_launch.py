@@ -7,7 +7,6 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -19,7 +18,6 @@ from launch_file import Launch, LaunchStopped
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64, Float64MultiArray
 
-import iliar
 from iliar.recording.sidecar import read_sidecar
 from iliar.road.circuits import load_circuit
 from iliar.vehicle.messages import State
@@ -124,20 +122,15 @@ def test_collecting_labels_a_takeover_with_the_humans_commands(bench):
     assert launch.nodes["dashboard"].popen.poll() is None
 
 
-def test_collecting_stops_at_a_count_of_frames(bench):
-    launch = Launch(bench, "collect.launch.xml", controller="stanley", frames="30", disturb="false")
-    assert launch.nodes["record_optimized"].wait() == 0
-    launch.nodes["expert"].says("Driving with Stanley")
-    assert len(recorded(bench.folder / "data")) == 30
-
-
-def test_an_expert_keeps_a_lane_and_its_recording_has_the_line_ahead(bench):
+def test_an_expert_records_a_count_of_frames_in_its_lane_with_the_line_ahead(bench):
     cte = bench.listen(Float64, "/dist_to_path")
-    overrides = "driving.lane_offset_m=-2.5 noise=none"
+    arguments = {"controller": "stanley", "frames": "80", "disturb": "false"}
     launch = Launch(
-        bench, "collect.launch.xml", controller="stanley", frames="80", overrides=overrides
+        bench, "collect.launch.xml", overrides="driving.lane_offset_m=-2.5", **arguments
     )
     assert launch.nodes["record_optimized"].wait() == 0
+    launch.nodes["expert"].says("Driving with Stanley")
+    assert len(recorded(bench.folder / "data")) == 80
     sidecar = read_sidecar(max((bench.folder / "data").rglob("*.bin")))
     setup, geometry = sidecar.origin.setup, sidecar.geometry[-1]
     assert (setup.lane_offset_m, setup.assumed, setup.vehicle.wheelbase_m) == (-2.5, (), 2.65)
@@ -153,10 +146,6 @@ def test_an_expert_keeps_a_lane_and_its_recording_has_the_line_ahead(bench):
 
 def test_the_cars_environment_has_no_training_stack():
     assert not any(map(importlib.util.find_spec, ("torch", "pytorch_lightning", "mlflow")))
-
-
-def test_the_manifest_has_the_packages_version():
-    assert ElementTree.parse(REPOSITORY / "package.xml").findtext("version") == iliar.__version__
 
 
 def test_an_installed_wheel_is_a_ros_package(bench, tmp_path):

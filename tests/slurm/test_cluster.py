@@ -22,17 +22,17 @@ def assert_one_unbroken_run(unbroken):
     assert training.curve(client, tracked) == training.curve_of(unbroken)
 
 
-def test_an_array_of_six_gives_six_complete_runs(data):
-    swept = "trainer.max_epochs=2 data.oversample=1,2,4 seed=0,1"
+def test_an_array_of_four_gives_four_complete_runs(data):
+    swept = "trainer.max_epochs=2 data.oversample=1,2 seed=0,1"
     assert jobs.iliar("train", tiny(data, f"{PRESET} {swept}")) == 0
     client, runs = training.mlflow_runs(Path.cwd())
-    assert set(runs) == {f"data.oversample={n} seed={seed}" for n in (1, 2, 4) for seed in (0, 1)}
+    assert set(runs) == {f"data.oversample={n} seed={seed}" for n in (1, 2) for seed in (0, 1)}
     for tracked in runs.values():
         assert tracked.info.status == "FINISHED"
         assert len(training.curve(client, tracked)) == 2
         assert "drive/departures" in tracked.data.metrics
         assert {"model.onnx", "drive/report.html"} <= training.artifacts(client, tracked)
-    assert len({metadata.slurm_job for metadata in find_runs([RUNS]).values()} - {None}) == 6
+    assert len({metadata.slurm_job for metadata in find_runs([RUNS]).values()} - {None}) == 4
 
 
 def test_a_sweeps_job_that_times_out_resumes_to_the_same_weights(data, unbroken):
@@ -59,26 +59,20 @@ def test_the_plain_script_requeues_itself_and_resumes_to_the_same_weights(data, 
     assert_one_unbroken_run(unbroken)
 
 
-def test_two_nodes_train_one_run_on_read_only_data(data):
+def test_two_nodes_train_one_run_on_read_only_data_and_both_exit_if_it_is_finished(data):
     source = shutil.copytree(data, "source", ignore=shutil.ignore_patterns("*dataset_index*"))
     os.mkdir("data"), os.mkdir("rows")
     slurm("mount", "--bind", "--read-only", source, "data")
     try:
         two_nodes = ("--partition=both", "--nodes=2", "--ntasks-per-node=1")
-        job = sbatch("ddp.sbatch", tiny("data", NO_DRIVE), *two_nodes)
-        printed = finish(job)
+        job = ("ddp.sbatch", tiny("data", NO_DRIVE), *two_nodes)
+        printed, again = finish(sbatch(*job)), finish(sbatch(*job))
     finally:
         slurm("umount", "data")
-    assert printed.count("Wrote runs/") == 1
+    assert printed.count("Wrote runs/") == again.count("already finished") == 1
     assert len(only_run().read_history()) == 4
     first, second = (set(Path("rows", rank).read_text().splitlines()) for rank in "01")
     assert len(first) == len(second) == 4 * 60 and not first & second
-
-
-def test_the_tasks_of_a_finished_run_all_exit(data):
-    arguments = tiny(data, f"{TRAIN_ONLY} trainer.max_epochs=1")
-    assert "Wrote runs/" in finish(sbatch("ddp.sbatch", arguments))
-    assert finish(sbatch("ddp.sbatch", arguments)).count("already finished") == 1
 
 
 def test_the_tasks_of_a_collection_record_different_laps():

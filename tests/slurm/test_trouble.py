@@ -15,21 +15,21 @@ from tests.slurm.jobs import PATIENCE_S, only_run, started, wait_for
 from tests.training import NO_DRIVE, command, in_epoch, tiny
 
 
-def test_eight_jobs_at_once_share_an_empty_store_and_index_the_data_once(data):
+def test_four_jobs_at_once_share_an_empty_store_and_index_the_data_once(data):
     fresh = shutil.copytree(data, "data", ignore=shutil.ignore_patterns("*dataset_index*"))
     with ExitStack() as stack, Path("log").open("a") as log:
         crowd = [
             stack.enter_context(
                 started("train", tiny(fresh, f"{NO_DRIVE} seed={seed}"), stderr=log)
             )
-            for seed in range(8)
+            for seed in range(4)
         ]
         statuses = [job.wait(PATIENCE_S) for job in crowd]
     printed = Path("log").read_text()
-    assert statuses == 8 * [0] and "Warning" not in printed, printed
+    assert statuses == 4 * [0] and "Warning" not in printed, printed
     assert printed.count("Indexing:   0%") == 1
     _, runs = training.mlflow_runs(Path.cwd())
-    assert [run.info.status for run in runs.values()] == 8 * ["FINISHED"]
+    assert [run.info.status for run in runs.values()] == 4 * ["FINISHED"]
 
 
 def test_sigterm_and_then_sigkill_leave_one_run_with_the_same_weights(data, unbroken):

@@ -80,26 +80,26 @@ def _channels(road: Road, at: RoadPoints, stations_m: np.ndarray) -> tuple[np.nd
     return ~later, maximum_filter1d(later, 9, mode="wrap")
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _tile_range(centre: float, reach: float, count: int) -> range:
     return range(
         max(int(centre - reach - 1) // TILE, 0), min(int(centre + reach) // TILE + 1, count)
     )
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _node_range(centre: float, reach: float, tile: int) -> range:
     local = centre - tile * TILE
     return range(max(math.ceil(local - reach), 0), min(math.floor(local + reach), TILE) + 1)
 
 
-@njit(cache=True, forceinline=True)
+@njit(forceinline=True)
 def _at(node: int, channel: int) -> np.uint64:
     """Unsigned, which spares Numba its check for a negative index."""
     return np.uint64(node * CHANNELS + channel)
 
 
-@njit(cache=True, forceinline=True)
+@njit(forceinline=True)
 def _lower(values: np.ndarray, node: int, channel: int, value: float) -> None:
     values[_at(node, channel)] = min(values[_at(node, channel)], value)
 

@@ -30,7 +30,8 @@ LIGHT_POOL_LEVEL, LIGHT_POOL_M = 4, 6.0  # the grain that uneven light reads, an
 SCENERY_RANGE_M = 220.0
 
 kernel = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
-inline = njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
+# Not cached: the kernels contain them.
+inline = njit(fastmath=True, error_model="numpy", forceinline=True)
 
 
 class Lens(NamedTuple):

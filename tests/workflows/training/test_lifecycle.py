@@ -252,7 +252,7 @@ def test_a_failed_collection_leaves_the_one_that_it_was_to_replace(data, edit):
 
 def test_the_study_does_not_reuse_what_other_code_made():
     top = STORED.parents[1]
-    shutil.copytree(top / "iliar", "iliar", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(top / "iliar", "iliar")  # with the compiled renderer
     shutil.copy(top / "benchmarks/study.py", ".")
 
     def collected():
