@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>iliar_solution</name>
-  <version>0.3.1</version>
+  <version>0.3.2</version>
   <description>Drive a car from its cameras with a network cloned from an expert</description>
   <!-- The format demands an address. This one reaches nobody. -->
   <maintainer email="iliar@example.invalid">The iliar project</maintainer>

@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.3.1"
+__version__ = "0.3.2"
 
 # These libraries phone home unless told otherwise before they are imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
