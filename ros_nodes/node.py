@@ -1,6 +1,7 @@
 """What every node has: the composed config, ROS parameters over it, and a clean exit."""
 
 import gc
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Generic, TypeVar
@@ -20,6 +21,8 @@ from iliar.errors import UserError
 
 from .arguments import launch_arguments
 from .inputs import CHECK_PERIOD_S, Inputs
+
+DESTROY_TIMEOUT_S = 3
 
 ConfigType = TypeVar("ConfigType", bound=NodeConfig)
 
@@ -108,13 +111,23 @@ def explain_missing_packages() -> Iterator[None]:
         ) from error
 
 
+def _destroy(node: Node) -> None:
+    """Fast DDS 2.14 can spin here for ever if another node leaves at the same moment.
+
+    It then holds Python's lock, so only a signal's default action can end the process.
+    """
+    signal.alarm(DESTROY_TIMEOUT_S)
+    node.destroy_node()
+    signal.alarm(0)
+
+
 def run(make_node: Callable[[], IliarNode[Any]], interrupted: Callable[[], bool]) -> None:
     show_messages()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     with exit_on_error(), explain_missing_packages(), ExitStack() as cleanup:
         cleanup.callback(rclpy.shutdown)
         node, executor = make_node(), SingleThreadedExecutor()
-        cleanup.callback(node.destroy_node)
+        cleanup.callback(_destroy, node)
         cleanup.callback(node.close)
         executor.add_node(node)
         gc.freeze()  # a full collection over all that was imported would stall a command

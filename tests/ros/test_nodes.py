@@ -1,5 +1,7 @@
 import itertools
 import math
+import signal
+import sys
 import time
 
 import numpy as np
@@ -213,3 +215,15 @@ def test_the_road_reaches_a_late_listener_that_asks_for_no_latching(bench):
 def test_a_bad_setting_is_refused_in_one_line(bench, parameters, complaint):
     mux = bench.start("command_mux", **parameters)
     assert mux.wait() == 1 and complaint in mux.output and mux.output.count("\n") == 1
+
+
+def test_a_node_ends_even_if_the_middleware_hangs_as_it_leaves(bench):
+    script = """
+import rclpy.node
+from iliar_solution.start import start
+rclpy.node.Node.destroy_node = lambda _: sum(range(10**15))
+start("command_mux:CommandMux")
+"""
+    mux = bench.spawn([sys.executable, "-c", script], bench.environment).says("Ready.")
+    mux.signal(signal.SIGINT)
+    assert mux.wait() == -signal.SIGALRM
