@@ -79,6 +79,10 @@ class Output(ABC):
         """The labels of the same frames with a bend put into the road."""
         return labels
 
+    def stretch(self, labels: torch.Tensor, factors: torch.Tensor) -> torch.Tensor:
+        """The labels of the same frames in a world that is so many times as wide."""
+        return labels
+
     def move_line(
         self, labels: torch.Tensor, left_m: torch.Tensor, speed_mps: torch.Tensor
     ) -> torch.Tensor:
@@ -145,6 +149,12 @@ class Steering(Output):
         places_m = ahead_m[:, None] + vehicle.wheelbase_m * torch.arange(3, device=labels.device)
         bend_per_m = bend.left_m(places_m).diff(n=2)[:, 0] / vehicle.wheelbase_m**2
         return self._with_more(labels, bend_per_m)
+
+    def stretch(self, labels: torch.Tensor, factors: torch.Tensor) -> torch.Tensor:
+        assert self.spec.setup is not None
+        vehicle = self.spec.setup.vehicle
+        curvature_per_m = torch.tan(labels / vehicle.steering_ratio) / vehicle.wheelbase_m
+        return self._with_more(labels, (factors - 1) * curvature_per_m)
 
     def move_line(
         self, labels: torch.Tensor, left_m: torch.Tensor, speed_mps: torch.Tensor
@@ -247,6 +257,21 @@ class LineAhead(Output):
     def bend(self, labels: torch.Tensor, bend: Bend, speed_mps: torch.Tensor) -> torch.Tensor:
         ahead_m, left_m = labels.unbind(-1)
         return torch.stack([ahead_m, left_m + bend.left_m(ahead_m)], dim=-1)
+
+    def stretch(self, labels: torch.Tensor, factors: torch.Tensor) -> torch.Tensor:
+        """The points stay as far apart along the line as they were."""
+        points_m = torch.complex(labels[..., 0], factors[:, None] * labels[..., 1])
+        wanted_m, along_m = (
+            functional.pad(each.diff().abs().cumsum(1), (1, 0))
+            for each in (torch.view_as_complex(labels), points_m)
+        )
+        after = torch.searchsorted(along_m.nan_to_num(math.inf), wanted_m.nan_to_num())
+        after = after.clamp(1, along_m.shape[1] - 1)
+        (first_m, second_m), (start_m, end_m) = (
+            (each.gather(1, after - 1), each.gather(1, after)) for each in (points_m, along_m)
+        )
+        share = (wanted_m - start_m) / (end_m - start_m).clamp(min=1e-6)
+        return torch.view_as_real(first_m + share * (second_m - first_m))
 
     def move_line(
         self, labels: torch.Tensor, left_m: torch.Tensor, speed_mps: torch.Tensor

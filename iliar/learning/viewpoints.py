@@ -17,7 +17,7 @@ MAX_TILT_DEVIATIONS = 1.75
 # Hills and bumps do not shrink with a long lens, so on real roads turns and tilts are shares of at
 # least these fields of view.
 LEAST_VIEWS_DEG = (35.0, 40.0)
-BENT_SHARE = 0.6  # of the warps
+BENT_SHARE = STRETCHED_SHARE = 0.6  # of the warps
 # A bend that is drawn to start behind the car starts at it.
 BEND_START_WHEELBASES, BEND_LENGTH_WHEELBASES = (-6.0, 4.0), (4.0, 12.0)
 KNOCK_DEG = (7.0, 30.0)
@@ -62,6 +62,10 @@ class Viewpoints:
             pitch_down_rad=wanted.pitch_down_rad + knocks_rad[1],
             roll_rad=wanted.roll_rad + knocks_rad[2],
         )
+        stretch = self._draw_stretches(count, rng)
+        if stretch is not None:
+            # A longer lens sees what this one would if everything were further to the side.
+            wanted = wanted._replace(tan_half_width=wanted.tan_half_width / stretch[:, None])
         bend, taken = self._draw_bends(count, rng), self._as_mounted(mounts[chosen])
 
         samples = on_device(np.flatnonzero(chosen))
@@ -79,6 +83,8 @@ class Viewpoints:
             moved = output.shift(values[samples], shift)
             if arcs:
                 moved = output.bend(moved, arcs, shift.speed_mps)
+            if stretch is not None:
+                moved = output.stretch(moved, on_device(stretch))
             labels[name] = values.index_copy(0, samples, moved)
             labels[name][spoilt] = output.blind_label
         return batch._replace(images=images, labels=labels)
@@ -126,6 +132,12 @@ class Viewpoints:
             cameras = _pick(taken, count, sample, side), _pick(wanted, count, sample, 1)
             from_side = self._warp(views[sample, side][None, None], *cameras)[0, 0]
             warped[sample, 1][half] = from_side[half]
+
+    def _draw_stretches(self, count: int, rng: np.random.Generator) -> np.ndarray | None:
+        if self._settings.warp_stretch == 1 or np.any(self._cameras.yaw_rad):
+            return None
+        exponents = rng.random(count) * (rng.random(count) < STRETCHED_SHARE)
+        return (self._settings.warp_stretch**exponents).astype(np.float32)
 
     def _draw_bends(self, count: int, rng: np.random.Generator) -> Bend | None:
         share, rig = self._settings.warp_bend_share, self._rig

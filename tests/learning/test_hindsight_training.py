@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 import torch
 
+from iliar.camera import jpeg
+from iliar.camera.rig import Frames
 from iliar.learning.assembly import assemble
 from iliar.learning.lanes import in_any_lane
+from iliar.recording.chunk import Sample
 from iliar.recording.dataset import open_dataset
 from iliar.recording.hindsight import reckon, steady_steering_rad
+from iliar.vehicle.messages import Measurements
 from tests.chunks import record, sample
 from tests.driving import configured
 from tests.training import tiny_config
@@ -76,6 +80,40 @@ def test_a_straight_drive_gets_bends_whose_steering_and_path_agree(tmp_path, vie
     steering_rad, left_m = labels["steering_rad"], labels["path_xy_m"][:, 8, 1].nan_to_num()
     assert bool(steering_rad.abs().max() > 1) == bool(left_m.abs().max() > 2) == bent
     assert (steering_rad * left_m >= 0).all()
+
+
+def test_a_stretch_widens_the_picture_as_much_as_it_tightens_the_corner(tmp_path):
+    picture = np.zeros((128, 128, 3), np.uint8)
+    picture[:, 50:54] = 255  # its middle is 12 pixels left of the picture's
+    frames = Frames(centre=jpeg.encode(picture, 95))
+    record(tmp_path, 400 * [Sample(Measurements(0.5, speed_mps=5.0), frames)], setup=SETUP)
+    unused = ("offset_wheelbases", "turn_share", "tilt_share", "bend_share")
+    keys = " ".join(f"augment.warp_{key}=0" for key in unused)
+    keys += " augment.fault_share=0 data.drop_repeats=false network.size_px=128"
+    network, data, _ = assemble(tiny_config(tmp_path, keys), open_dataset([tmp_path]), "test")
+    plain = data.load(data.selection.train[:40])
+    batch = data._viewpoints(plain, np.random.default_rng(0))
+
+    factors = batch.labels["steering_rad"] / plain.labels["steering_rad"]
+    assert factors.min() == 1 and 2 < factors.max() <= 2.5
+    row = batch.images[:, 0, -1].float()
+    left_px = row @ (row.shape[1] / 2 - 0.5 - torch.arange(row.shape[1])) / row.sum(dim=1)
+    assert left_px.tolist() == pytest.approx(12 / network.spec.downscale * factors, rel=0.02)
+
+    before_m, after_m = (torch.view_as_complex(b.labels["path_xy_m"]) for b in (plain, batch))
+    torch.testing.assert_close(after_m.diff().abs(), before_m.diff().abs(), rtol=0.01, atol=0)
+    for was_m, now_m, factor in zip(before_m, after_m, factors, strict=True):
+        wanted_m = factor.item() * np.interp(now_m.real, was_m.real, was_m.imag)
+        assert now_m.imag.tolist() == pytest.approx(wanted_m, abs=0.05)
+
+
+def test_a_stretch_leaves_the_unknown_end_of_a_path_unknown(tmp_path):
+    network, data = assembled(tmp_path, ())
+    path_m = data.load(data.selection.train[50:52]).labels["path_xy_m"]
+    path_m[:, 6:] = torch.nan
+    stretched_m = network.outputs["path_xy_m"].stretch(path_m, torch.tensor([1.0, 2.0]))
+    assert torch.equal(stretched_m.isnan(), path_m.isnan())
+    torch.testing.assert_close(stretched_m[0], path_m[0], equal_nan=True)
 
 
 def test_the_crop_leaves_out_a_bonnet_even_if_the_pitch_is_assumed(tmp_path):
