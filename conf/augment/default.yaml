@@ -17,6 +17,6 @@ warp_roll_factor: 0.25 # of that; more makes the distance to the road's edges ha
 # Only for a person's drive, whose path labels are where the car then went:
 warp_factor: 1.7 # on warp_share and warp_offset_wheelbases
 warp_bend_share: 0.3 # of the field of view, by which a bend that is put into the road turns
-warp_stretch: 2.5 # the most by which the world is stretched sideways, to wider roads and tighter corners
+warp_widening: 2.5 # the largest factor by which a picture is widened, to a wider road with tighter corners
 warp_epoch_frames: 18000 # a shorter drive is repeated in each epoch, up to this
 remove_wander: true # learn the line that the driver meant, not each swerve; it needs warps

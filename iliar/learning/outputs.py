@@ -79,7 +79,7 @@ class Output(ABC):
         """The labels of the same frames with a bend put into the road."""
         return labels
 
-    def stretch(self, labels: torch.Tensor, factors: torch.Tensor) -> torch.Tensor:
+    def widen(self, labels: torch.Tensor, factors: torch.Tensor) -> torch.Tensor:
         """The labels of the same frames in a world that is so many times as wide."""
         return labels
 
@@ -150,7 +150,7 @@ class Steering(Output):
         bend_per_m = bend.left_m(places_m).diff(n=2)[:, 0] / vehicle.wheelbase_m**2
         return self._with_more(labels, bend_per_m)
 
-    def stretch(self, labels: torch.Tensor, factors: torch.Tensor) -> torch.Tensor:
+    def widen(self, labels: torch.Tensor, factors: torch.Tensor) -> torch.Tensor:
         assert self.spec.setup is not None
         vehicle = self.spec.setup.vehicle
         curvature_per_m = torch.tan(labels / vehicle.steering_ratio) / vehicle.wheelbase_m
@@ -258,7 +258,7 @@ class LineAhead(Output):
         ahead_m, left_m = labels.unbind(-1)
         return torch.stack([ahead_m, left_m + bend.left_m(ahead_m)], dim=-1)
 
-    def stretch(self, labels: torch.Tensor, factors: torch.Tensor) -> torch.Tensor:
+    def widen(self, labels: torch.Tensor, factors: torch.Tensor) -> torch.Tensor:
         """The points stay as far apart along the line as they were."""
         points_m = torch.complex(labels[..., 0], factors[:, None] * labels[..., 1])
         wanted_m, along_m = (

@@ -67,7 +67,7 @@ class AugmentSettings(Settings):
     warp_tilt_share: Annotated[float, Field(ge=0, le=0.2)] = 0.0
     warp_roll_factor: NonNegative = 1.0
     warp_bend_share: Fraction = 0.0
-    warp_stretch: Annotated[float, Field(ge=1, le=4)] = 1.0
+    warp_widening: Annotated[float, Field(ge=1, le=4)] = 1.0
     warp_factor: NonNegative = 1.0
     warp_epoch_frames: Frames = 6000
     remove_wander: bool = False
@@ -77,7 +77,7 @@ class AugmentSettings(Settings):
     def for_labels(self, from_hindsight: bool) -> Self:
         """An expert's collection has recoveries and corners enough. A person's drive has not."""
         if not from_hindsight or not self.warp_share:
-            unused = {"warp_bend_share": 0.0, "warp_stretch": 1.0, "warp_epoch_frames": 0}
+            unused = {"warp_bend_share": 0.0, "warp_widening": 1.0, "warp_epoch_frames": 0}
             return self.model_copy(update=unused | {"remove_wander": False})
         more = {
             "warp_share": min(self.warp_factor * self.warp_share, 1.0),

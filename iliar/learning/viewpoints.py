@@ -17,7 +17,7 @@ MAX_TILT_DEVIATIONS = 1.75
 # Hills and bumps do not shrink with a long lens, so on real roads turns and tilts are shares of at
 # least these fields of view.
 LEAST_VIEWS_DEG = (35.0, 40.0)
-BENT_SHARE = STRETCHED_SHARE = 0.6  # of the warps
+BENT_SHARE = WIDENED_SHARE = 0.6  # of the warps
 # A bend that is drawn to start behind the car starts at it.
 BEND_START_WHEELBASES, BEND_LENGTH_WHEELBASES = (-6.0, 4.0), (4.0, 12.0)
 KNOCK_DEG = (7.0, 30.0)
@@ -37,6 +37,10 @@ class Viewpoints:
         # Data in which only some recordings have side cameras names only the centre one.
         names = ("left", "centre", "right") if spec.views == 3 else ("centre",)
         self._cameras = warp.stacked(self._rig.model_copy(update={"names": names}).cameras)
+        # Through a long lens, only the lane's usual width tells how far off the car is, and a hill
+        # moves the horizon too far to know each row's distance.
+        long_lens = self._rig.field_of_view_deg < LEAST_VIEWS_DEG[0]
+        self._may_reshape_road = not (long_lens or np.any(self._cameras.yaw_rad))
         self._outputs = spec.named_outputs()
         self._knock_share = (
             KNOCKS_PER_FAULT * settings.fault_share * (Confidence.name in self._outputs)
@@ -62,10 +66,10 @@ class Viewpoints:
             pitch_down_rad=wanted.pitch_down_rad + knocks_rad[1],
             roll_rad=wanted.roll_rad + knocks_rad[2],
         )
-        stretch = self._draw_stretches(count, rng)
-        if stretch is not None:
+        widening = self._draw_widenings(count, rng)
+        if widening is not None:
             # A longer lens sees what this one would if everything were further to the side.
-            wanted = wanted._replace(tan_half_width=wanted.tan_half_width / stretch[:, None])
+            wanted = wanted._replace(tan_half_width=wanted.tan_half_width / widening[:, None])
         bend, taken = self._draw_bends(count, rng), self._as_mounted(mounts[chosen])
 
         samples = on_device(np.flatnonzero(chosen))
@@ -83,8 +87,8 @@ class Viewpoints:
             moved = output.shift(values[samples], shift)
             if arcs:
                 moved = output.bend(moved, arcs, shift.speed_mps)
-            if stretch is not None:
-                moved = output.stretch(moved, on_device(stretch))
+            if widening is not None:
+                moved = output.widen(moved, on_device(widening))
             labels[name] = values.index_copy(0, samples, moved)
             labels[name][spoilt] = output.blind_label
         return batch._replace(images=images, labels=labels)
@@ -133,17 +137,15 @@ class Viewpoints:
             from_side = self._warp(views[sample, side][None, None], *cameras)[0, 0]
             warped[sample, 1][half] = from_side[half]
 
-    def _draw_stretches(self, count: int, rng: np.random.Generator) -> np.ndarray | None:
-        if self._settings.warp_stretch == 1 or np.any(self._cameras.yaw_rad):
+    def _draw_widenings(self, count: int, rng: np.random.Generator) -> np.ndarray | None:
+        if self._settings.warp_widening == 1 or not self._may_reshape_road:
             return None
-        exponents = rng.random(count) * (rng.random(count) < STRETCHED_SHARE)
-        return (self._settings.warp_stretch**exponents).astype(np.float32)
+        exponents = rng.random(count) * (rng.random(count) < WIDENED_SHARE)
+        return (self._settings.warp_widening**exponents).astype(np.float32)
 
     def _draw_bends(self, count: int, rng: np.random.Generator) -> Bend | None:
         share, rig = self._settings.warp_bend_share, self._rig
-        # Through a long lens, a hill moves the horizon too far to know each row's distance.
-        long_lens = rig.field_of_view_deg < LEAST_VIEWS_DEG[0]
-        if not share or long_lens or np.any(self._cameras.yaw_rad):
+        if not share or not self._may_reshape_road:
             return None
         turn_rad = rng.normal(0, share * np.radians(rig.field_of_view_deg), (count, 1))
         turn_rad *= rng.random((count, 1)) < BENT_SHARE

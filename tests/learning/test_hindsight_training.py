@@ -82,7 +82,7 @@ def test_a_straight_drive_gets_bends_whose_steering_and_path_agree(tmp_path, vie
     assert (steering_rad * left_m >= 0).all()
 
 
-def test_a_stretch_widens_the_picture_as_much_as_it_tightens_the_corner(tmp_path):
+def test_a_corner_tightens_as_much_as_the_picture_widens(tmp_path):
     picture = np.zeros((128, 128, 3), np.uint8)
     picture[:, 50:54] = 255  # its middle is 12 pixels left of the picture's
     frames = Frames(centre=jpeg.encode(picture, 95))
@@ -107,13 +107,23 @@ def test_a_stretch_widens_the_picture_as_much_as_it_tightens_the_corner(tmp_path
         assert now_m.imag.tolist() == pytest.approx(wanted_m, abs=0.05)
 
 
-def test_a_stretch_leaves_the_unknown_end_of_a_path_unknown(tmp_path):
+def test_a_long_lens_is_not_widened(tmp_path):
+    setup = configured("camera=front_only camera.field_of_view_deg=17").build_task().setup
+    samples = [sample(n, 0.1, np.nan, cameras=1, size_px=(32, 32)) for n in range(400)]
+    record(tmp_path, samples, setup=setup)
+    keys = "augment.fault_share=0 augment.warp_offset_wheelbases=0 augment.warp_turn_share=0"
+    _, data, _ = assemble(tiny_config(tmp_path, keys), open_dataset([tmp_path]), "test")
+    batch = data._viewpoints(data.load(data.selection.train[:40]), np.random.default_rng(0))
+    assert batch.labels["steering_rad"].numpy() == pytest.approx(0.1)
+
+
+def test_widening_leaves_the_unknown_end_of_a_path_unknown(tmp_path):
     network, data = assembled(tmp_path, ())
     path_m = data.load(data.selection.train[50:52]).labels["path_xy_m"]
     path_m[:, 6:] = torch.nan
-    stretched_m = network.outputs["path_xy_m"].stretch(path_m, torch.tensor([1.0, 2.0]))
-    assert torch.equal(stretched_m.isnan(), path_m.isnan())
-    torch.testing.assert_close(stretched_m[0], path_m[0], equal_nan=True)
+    widened_m = network.outputs["path_xy_m"].widen(path_m, torch.tensor([1.0, 2.0]))
+    assert torch.equal(widened_m.isnan(), path_m.isnan())
+    torch.testing.assert_close(widened_m[0], path_m[0], equal_nan=True)
 
 
 def test_the_crop_leaves_out_a_bonnet_even_if_the_pitch_is_assumed(tmp_path):
