@@ -12,7 +12,9 @@ LABELS = torch.arange(1.0, 7.0)
 
 
 def augmented(**changes):
-    nothing = dict.fromkeys(AugmentSettings.model_fields.keys() - {"transforms"}, 0.0)
+    nothing = {
+        key: 0.0 for key, field in AugmentSettings.model_fields.items() if field.is_required()
+    }
     batch = Batch(IMAGES, LABELS, {"steering_rad": LABELS, "target_speed_mps": LABELS})
     batch = Augmentation(AugmentSettings(**nothing | changes))(batch, np.random.default_rng(0))
     assert torch.equal(batch.labels["target_speed_mps"], LABELS)
