@@ -2,7 +2,8 @@
 
     python benchmarks/large_dataset.py FOLDER_OF_CHUNKS [MORE_FOLDERS]
 
-It deletes each folder's index first. Copies of one recording will do as data.
+It deletes each folder's index first. Copies of one recording will not do as data, because the
+validation split holds out every copy of a frame.
 """
 
 import os
@@ -17,7 +18,7 @@ import numpy as np
 from iliar.recording.dataset import open_dataset
 from iliar.recording.index import INDEX_NAME
 
-ONE_EPOCH = "trainer.max_epochs=1 data.drop_repeats=false closing_drive=none tracking.enabled=false"
+ONE_EPOCH = "trainer.max_epochs=1 closing_drive=none tracking.enabled=false"
 
 
 def measure(root: Path) -> None:
